@@ -6,6 +6,7 @@
 #include <gr-gpudsp/types.h>
 
 #include <cstdint>
+#include <functional>
 
 // What the flagger's stages work on. Each block of spectra is searched as a *tile*,
 // with margins of its neighbours' spectra, so all tiles of a batch are independent.
@@ -40,6 +41,18 @@ GPUDSP_INLINE void flag(pixel& p, int sweep = flagged)
     if (const pixel before = p; mark_of(before) == clear) {
         p = pixel(before | sweep);
     }
+}
+
+/// Neighbouring pixels from a multiple of 8 on, which a GPU thread loads 8 at a time.
+template <int Count>
+struct alignas(16) pixel_run {
+    pixel values[Count];
+};
+
+template <int Count>
+GPUDSP_INLINE pixel_run<Count> read_pixels(const pixel* first)
+{
+    return *reinterpret_cast<const pixel_run<Count>*>(first);
 }
 
 /// One SumThreshold window along one axis, in units.
@@ -194,9 +207,30 @@ struct tile {
 /// for a CPU's vector instructions.
 template <int Most>
 struct strip {
+    static constexpr int most = Most;
     int first;
     int count = 1;
     GPUDSP_INLINE int width() const { return Most == 1 ? 1 : count; }
+};
+
+struct range {
+    int begin;
+    int end;
+};
+
+/// A strip's channels from top to bottom, for one worker. A GPU has several threads share
+/// that work, with the same two functions.
+template <int Most>
+struct column : strip<Most> {
+    /// Which of `total` things this worker takes.
+    range share(int total) const { return { 0, total }; }
+
+    /// Combines each worker's value. All of them must call it, and all get the result.
+    template <typename Value, typename Combine = std::plus<>>
+    Value join(Value own, Combine /*combine*/ = {}) const
+    {
+        return own;
+    }
 };
 
 } // namespace gr::gpudsp::rfi

@@ -99,6 +99,15 @@ struct runner {
         });
     }
 
+    template <typename Stage>
+    void columns(const Stage& stage) const
+    {
+        const auto whole = [&](const tile& t, int /*line*/, strip<strip_width> s) {
+            stage(t, column<strip_width>{ s });
+        };
+        strips(whole, job.tiles, 1, job.channels);
+    }
+
     void sweep_rows(int window) const
     {
         each_line(job.tiles, job.most_rows, [&](const tile& t, int row) {

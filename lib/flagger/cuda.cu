@@ -8,6 +8,7 @@
 #include "flagger/search.h"
 
 #include <cub/block/block_scan.cuh>
+#include <cuda/std/functional>
 
 namespace gr::gpudsp::rfi {
 namespace {
@@ -28,6 +29,44 @@ __launch_bounds__(stage_threads) void run_stage(const __grid_constant__ batch jo
         const unsigned line = cell / width;
         stage(tile(job, line / lines), line % lines, Cell{ int(cell % width) });
     }
+}
+
+constexpr int column_shares = 8;
+
+/// A `column` of one channel. A thread block owns a word's worth, and each of its warps a
+/// share of their rows. The shares are the same in any batch, and so is their rounding.
+struct shared_column : strip<1> {
+    __device__ static int lane() { return threadIdx.x % word_bits; }
+    __device__ static int warp() { return threadIdx.x / word_bits; }
+
+    __device__ range share(int total) const
+    {
+        return { total * warp() / column_shares, total * (warp() + 1) / column_shares };
+    }
+
+    template <typename Value, typename Combine = ::cuda::std::plus<>>
+    __device__ Value join(Value own, Combine combine = {}) const
+    {
+        __shared__ Value values[column_shares][word_bits];
+        __syncthreads();
+        values[warp()][lane()] = own;
+        __syncthreads();
+        Value all = values[0][lane()];
+        for (int other = 1; other < column_shares; ++other) {
+            all = combine(all, values[other][lane()]);
+        }
+        return all;
+    }
+};
+
+/// Threads past the last channel repeat it, as all must reach the barriers.
+template <typename Stage>
+__global__ __launch_bounds__(column_shares* word_bits) void run_columns(
+    const __grid_constant__ batch job, Stage stage, cuda::divisor words)
+{
+    const int channel = int(blockIdx.x % words) * word_bits + shared_column::lane();
+    stage(tile(job, blockIdx.x / words),
+          shared_column{ { lesser(channel, job.channels - 1) } });
 }
 
 constexpr int sweep_threads = 256;
@@ -58,11 +97,9 @@ __launch_bounds__(sweep_threads) void sweep_row_windows(const __grid_constant__ 
     const int first = blockIdx.x % stretches * sweep_starts(window) + offset;
     const bool inside = first < t.rows * job.pitch;
 
-    struct alignas(16) {
-        pixel values[thread_pixels];
-    } own = {};
+    pixel_run<thread_pixels> own = {};
     if (inside) {
-        own = *reinterpret_cast<const decltype(own)*>(t.pixels(0) + first);
+        own = read_pixels<thread_pixels>(t.pixels(0) + first);
     }
     int before[thread_pixels];
 #pragma unroll
@@ -117,6 +154,18 @@ struct runner {
     void strips(const Stage& stage, int tiles, int lines, int width) const
     {
         cells<Stage, strip<1>>(stage, tiles, lines, width);
+    }
+
+    template <typename Stage>
+    void columns(const Stage& stage) const
+    {
+        const unsigned words = job.pitch / word_bits;
+        kernels.add(run_columns<Stage>,
+                    job.tiles * words,
+                    column_shares * word_bits,
+                    job,
+                    stage,
+                    cuda::divisor(words));
     }
 
     void sweep_rows(int window) const

@@ -30,17 +30,21 @@ private:
 };
 
 struct sum_channels {
-    template <int Most>
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, strip<Most> s) const
+    template <typename Column>
+    GPUDSP_INLINE void operator()(const tile& t, Column s) const
     {
         const winsorizer clipped(t);
         const int to_the_edge = t.job.channels - s.first;
-        int count[Most] = {};
-        int usable[Most] = {};
-        float previous[Most] = {};
-        float sums[5][Most] = {};
+        const range rows = s.share(t.rows);
+        int count[Column::most] = {};
+        int usable[Column::most] = {};
+        float previous[Column::most] = {};
+        float sums[5][Column::most] = {};
+        for (int l = 0; rows.begin > 0 && l < s.width(); ++l) {
+            previous[l] = float(clipped(t.pixels(rows.begin - 1)[s.first + l]));
+        }
         GPUDSP_UNROLL(8)
-        for (int row = 0; row < t.rows; ++row) {
+        for (int row = rows.begin; row < rows.end; ++row) {
             // Reading past a row's end is safe, as the array has room behind its last.
             const pixel* pixels = t.pixels(row) + s.first;
             for (int l = 0; l < s.width(); ++l) {
@@ -58,8 +62,11 @@ struct sum_channels {
             }
         }
         for (int l = 0; l < s.width(); ++l) {
-            t(field::count)[s.first + l] = float(count[l]);
-            t(field::usable)[s.first + l] = float(usable[l]);
+            for (auto& sum : sums) {
+                sum[l] = s.join(sum[l]);
+            }
+            t(field::count)[s.first + l] = float(s.join(count[l]));
+            t(field::usable)[s.first + l] = float(s.join(usable[l]));
             t(field::sum)[s.first + l] = sums[0][l];
             t(field::squares)[s.first + l] = sums[1][l];
             t(field::next_row)[s.first + l] = sums[2][l];
@@ -150,9 +157,7 @@ struct measure_noise {
 /// A line with few clear pixels stays near its background. The bandpass takes the tile's
 /// mean excess, so the gain must not.
 struct measure_levels {
-    int axis;
-
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int at) const
+    GPUDSP_INLINE void operator()(const tile& t, int axis, int at) const
     {
         constexpr float prior = 8; // pixels
         if (at >= t.lines(axis)) {

@@ -9,19 +9,20 @@ namespace gr::gpudsp::rfi {
 GPUDSP_INLINE bool is_masked(pixel p) { return unsigned(mark_of(p) - 1) < spared - 1; }
 
 struct count_flags {
-    template <int Most>
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, strip<Most> s) const
+    template <typename Column>
+    GPUDSP_INLINE void operator()(const tile& t, Column s) const
     {
-        int count[Most] = {};
+        const range rows = s.share(t.own_rows);
+        int count[Column::most] = {};
         GPUDSP_UNROLL(8)
-        for (int row = t.first_own; row < t.first_own + t.own_rows; ++row) {
-            const pixel* pixels = t.pixels(row) + s.first;
+        for (int row = rows.begin; row < rows.end; ++row) {
+            const pixel* pixels = t.pixels(t.first_own + row) + s.first;
             for (int l = 0; l < s.width(); ++l) {
                 count[l] += is_masked(pixels[l]) ? 1 : 0;
             }
         }
         for (int l = 0; l < s.width(); ++l) {
-            t.report()[s.first + l] = float(count[l]) / float(t.own_rows);
+            t.report()[s.first + l] = float(s.join(count[l])) / float(t.own_rows);
         }
     }
 };

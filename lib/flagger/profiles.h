@@ -5,7 +5,8 @@
 #include "flagger/statistics.h"
 
 // From the lines' levels to the background, and to the lines that are flagged whole.
-// Bandpass and gain are fitted alike, as the profiles of the two axes.
+// Bandpass and gain are fitted alike, as the profiles of the two axes. A stage's line of
+// cells is one of those, from `first_axis` on.
 namespace gr::gpudsp::rfi {
 
 constexpr float line_z = 5.5F;
@@ -13,10 +14,11 @@ constexpr float line_z = 5.5F;
 enum class phase { survey, early, last };
 
 struct smooth_profile {
-    int axis;
+    int first_axis;
 
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int at) const
+    GPUDSP_INLINE void operator()(const tile& t, int line, int at) const
     {
+        const int axis = first_axis + line;
         if (at < t.lines(axis)) {
             t(field::narrow, axis)[at] =
                 median(neighbours(t(field::level, axis), t.lines(axis), at));
@@ -25,18 +27,19 @@ struct smooth_profile {
 };
 
 struct fit_profile {
-    int axis;
+    int first_axis;
     phase when;
     bool first_pass;
 
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int at) const
+    GPUDSP_INLINE void operator()(const tile& t, int line, int at) const
     {
+        const int axis = first_axis + line;
         if (at >= t.lines(axis)) {
             return;
         }
         const float level = t(field::level, axis)[at];
         const float noise = t(field::noise, axis)[at];
-        const float fit = background(t, at, level, noise);
+        const float fit = background(t, axis, at, level, noise);
         float& kept = t(field::fit, axis)[at];
         if (is_known(fit)) {
             kept = fit;
@@ -51,7 +54,7 @@ struct fit_profile {
             if (axis == 0) {
                 t(field::floor)[at] = level - fit;
             }
-        } else if (stands_out(t, at, level - fit, noise)) {
+        } else if (stands_out(t, axis, at, level - fit, noise)) {
             t(field::whole, axis)[at] = flagged;
         }
         if (first_pass && axis == 0) {
@@ -66,7 +69,8 @@ private:
     /// over the median of a quarter of the profile is a wide signal: by 3 dB for the
     /// bandpass, which may have humps, and by 1 dB for the gain, or by anything where
     /// most of a spectrum is flagged.
-    GPUDSP_INLINE float background(const tile& t, int at, float level, float noise) const
+    GPUDSP_INLINE float
+    background(const tile& t, int axis, int at, float level, float noise) const
     {
         const int length = t.lines(axis);
         const float* narrow = t(field::narrow, axis);
@@ -79,11 +83,11 @@ private:
         const float wide = median([&](int i) {
             return narrow[bounded(at + (i - group / 2) * stride, 0, length - 1)];
         });
-        const float gain_hump = is_busy(t, at) ? 0 : 0.23F;
+        const float gain_hump = is_busy(t, axis, at) ? 0 : 0.23F;
         return own <= wide + (axis == 0 ? 0.69F : gain_hump) ? own : wide;
     }
 
-    GPUDSP_INLINE bool is_busy(const tile& t, int at) const
+    GPUDSP_INLINE bool is_busy(const tile& t, int axis, int at) const
     {
         return when != phase::survey &&
                2 * t(field::count, axis)[at] < t(field::usable, axis)[at];
@@ -91,11 +95,12 @@ private:
 
     /// Of a line that is mostly flagged already, little evidence decides the rest.
     /// Before the last pass, only a carrier that never pauses is certain.
-    GPUDSP_INLINE bool stands_out(const tile& t, int at, float above, float noise) const
+    GPUDSP_INLINE bool
+    stands_out(const tile& t, int axis, int at, float above, float noise) const
     {
         const float count = t(field::count, axis)[at];
         const float sensitivity = t.job.tune.sensitivity;
-        const float z = is_busy(t, at) ? 3 : line_z;
+        const float z = is_busy(t, axis, at) ? 3 : line_z;
         const float least = 0.2F * t.state().sigma / sensitivity;
         return count > 0 &&
                expm1f(above) > greater(quantile(noise, z / sensitivity), least) &&

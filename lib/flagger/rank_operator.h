@@ -51,12 +51,12 @@ struct pack_rows {
         if (own_row >= t.own_rows) {
             return;
         }
-        const auto* pixels = static_cast<const pixel*>(__builtin_assume_aligned(
-            t.pixels(t.first_own + own_row) + word * word_bits, 16));
+        const auto pixels =
+            read_pixels<word_bits>(t.pixels(t.first_own + own_row) + word * word_bits);
         std::uint32_t bits = 0;
         GPUDSP_VECTOR_LOOP
         for (int n = 0; n < word_bits; ++n) {
-            bits |= bit_if(is_flagged(pixels[n]), n);
+            bits |= bit_if(is_flagged(pixels.values[n]), n);
         }
         const int past_end = greater((word + 1) * word_bits - t.job.channels, 0);
         t.job.all_words[word_index(t, 1, word, t.first_own + own_row)] =
@@ -129,17 +129,25 @@ struct carry_credits {
 
     GPUDSP_INLINE void operator()(const tile& t, int side, int line) const
     {
+        constexpr int ahead = 8; // words, so that a GPU thread waits once for them all
         const int words =
             is_packed(t, axis, line) ? divide_up(t.lines(1 - axis), word_bits) : 0;
+        const auto index = [&](int n) {
+            return word_index(t, axis, side == 0 ? n : words - 1 - n, line);
+        };
         const account weights(t);
         int credit = 0;
-        GPUDSP_UNROLL(4)
-        for (int n = 0; n < words; ++n) {
-            const std::size_t at =
-                word_index(t, axis, side == 0 ? n : words - 1 - n, line);
-            const std::uint32_t bits = read_only(t.job.all_words + at);
-            credits(t, side)[at] = credit;
-            credit = weights.after(credit, side == 0 ? bits : reversed(bits));
+        for (int first = 0; first < words; first += ahead) {
+            std::uint32_t bits[ahead];
+            GPUDSP_UNROLL(8)
+            for (int n = 0; n < ahead; ++n) {
+                bits[n] = t.job.all_words[index(lesser(first + n, words - 1))];
+            }
+            GPUDSP_UNROLL(8)
+            for (int n = 0; n < ahead && first + n < words; ++n) {
+                credits(t, side)[index(first + n)] = credit;
+                credit = weights.after(credit, side == 0 ? bits[n] : reversed(bits[n]));
+            }
         }
     }
 };

@@ -15,6 +15,7 @@ namespace gr::gpudsp::rfi {
 ///
 ///     cells(stage, tiles, lines, width)    one cell a call
 ///     strips(stage, tiles, lines, width)   a strip of a line's cells a call
+///     columns(stage)                       a `column` of a tile a call
 ///     sweep_rows(window)                   SumThreshold along each row
 ///
 /// Its `cells_at_once` is how many it takes to keep the device busy. Every batch of an
@@ -28,19 +29,22 @@ void search(const batch& job, const Runner& run)
     // A small batch has too few channels for that, so a sweep cuts them into stretches.
     const int stretches = greater(run.cells_at_once / (tiles * channels), 1);
     const int stretch = round_up(divide_up(rows, stretches), word_bits);
-    const auto fit = [&](int axis, phase when, bool first_pass) {
-        run.cells(smooth_profile{ axis }, tiles, 1, job.most_lines(axis));
-        run.cells(fit_profile{ axis, when, first_pass }, tiles, 1, job.most_lines(axis));
+    const auto fit = [&](range axes, phase when, bool first_pass) {
+        const int count = axes.end - axes.begin;
+        const int width =
+            greater(job.most_lines(axes.begin), job.most_lines(axes.end - 1));
+        run.cells(smooth_profile{ axes.begin }, tiles, count, width);
+        run.cells(fit_profile{ axes.begin, when, first_pass }, tiles, count, width);
     };
 
     run.cells(sample_noise{}, tiles, 1, samples);
     run.cells(gather_noise{}, tiles, 1, group);
     run.cells(guess_noise{}, tiles, 1, 1);
-    run.strips(find_quiet_levels{}, tiles, 1, channels);
-    fit(0, phase::survey, false);
+    run.columns(find_quiet_levels{});
+    fit({ 0, 1 }, phase::survey, false);
     run.cells(sample_row{}, tiles, rows, group);
     run.cells(guess_row_level{}, tiles, 1, rows);
-    fit(1, phase::survey, false);
+    fit({ 1, 2 }, phase::survey, false);
 
     for (int pass = 0; pass < job.tune.passes; ++pass) {
         const bool last = pass == job.tune.passes - 1;
@@ -54,14 +58,12 @@ void search(const batch& job, const Runner& run)
                        channels);
             run.sweep_rows(window);
         }
-        run.strips(sum_channels{}, tiles, 1, channels);
+        run.columns(sum_channels{});
         run.strips(sum_rows{}, tiles, rows, row_parts);
         run.cells(sum_tile{}, tiles, sum_tile::totals, tile_parts);
         run.cells(measure_noise{}, tiles, 1, 1);
-        for (int axis = 0; axis < 2; ++axis) {
-            run.cells(measure_levels{ axis }, tiles, 1, job.most_lines(axis));
-            fit(axis, last ? phase::last : phase::early, pass == 0);
-        }
+        run.cells(measure_levels{}, tiles, 2, greater(channels, rows));
+        fit({ 0, 2 }, last ? phase::last : phase::early, pass == 0);
     }
 
     run.cells(remember_channels{}, 1, 1, channels);
@@ -75,7 +77,7 @@ void search(const batch& job, const Runner& run)
             run.cells(grow_flags{ axis }, tiles, words, job.most_lines(axis));
         }
     }
-    run.strips(count_flags{}, tiles, 1, channels);
+    run.columns(count_flags{});
 }
 
 } // namespace gr::gpudsp::rfi

@@ -74,21 +74,25 @@ struct guess_noise {
 /// Each channel's mean level in the quietest of the tile's parts of 32 to 63 rows.
 /// Exponents are summed and mantissas multiplied, so a part takes one logarithm.
 struct find_quiet_levels {
-    template <int Most>
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, strip<Most> s) const
+    template <typename Column>
+    GPUDSP_INLINE void operator()(const tile& t, Column s) const
     {
         const int parts = greater(t.rows / 32, 1);
-        float quiet[Most];
-        double total[Most] = {};
-        int total_count[Most] = {};
+        const auto start = [&](int part) {
+            return int(std::int64_t(part) * t.rows / parts);
+        };
+        const range own = s.share(parts);
+        float quiet[Column::most];
+        double total[Column::most] = {};
+        int total_count[Column::most] = {};
         for (float& level : quiet) {
             level = INFINITY;
         }
-        for (int part = 0, row = 0; part < parts; ++part) {
-            const int length = int(std::int64_t(part + 1) * t.rows / parts) - row;
-            float product[Most];
-            int exponents[Most] = {};
-            int count[Most] = {};
+        for (int part = own.begin, row = start(part); part < own.end; ++part) {
+            const int length = start(part + 1) - row;
+            float product[Column::most];
+            int exponents[Column::most] = {};
+            int count[Column::most] = {};
             for (float& mantissas : product) {
                 mantissas = 1;
             }
@@ -117,8 +121,11 @@ struct find_quiet_levels {
         const float noise = log_sigma(t.state().sigma) /
                             std::sqrt(float(lesser(t.rows, 32))) * (parts > 3 ? 0.7F : 1);
         for (int l = 0; l < s.width(); ++l) {
-            t(field::level)[s.first + l] =
-                quiet[l] < INFINITY ? quiet[l] : float(total[l] / total_count[l]);
+            const float least =
+                s.join(quiet[l], [](float a, float b) { return lesser(a, b); });
+            const double sum = s.join(total[l]);
+            const int count = s.join(total_count[l]);
+            t(field::level)[s.first + l] = least < INFINITY ? least : float(sum / count);
             t(field::noise)[s.first + l] = noise;
         }
     }
