@@ -86,6 +86,7 @@ target_link_libraries(gpudsp-internal INTERFACE gnuradio-gpudsp)
 gpudsp_add_cpp_tests(
     stream/qa_faults.cc
     stream/qa_life_cycle.cc
+    stream/qa_pacer.cc
     stream/qa_pipeline.cc
     stream/qa_random_flowgraphs.cc
     stream/qa_residency.cc

@@ -12,6 +12,14 @@ namespace {
 
 void select(int index) { check(cudaSetDevice(index), "selecting the GPU"); }
 
+bool is_complete(cudaError_t status)
+{
+    if (status != cudaErrorNotReady) {
+        check(status, "running queued work");
+    }
+    return status == cudaSuccess;
+}
+
 class gpu_event final : public stream::event
 {
 public:
@@ -25,14 +33,7 @@ public:
     gpu_event(const gpu_event&) = delete;
     gpu_event& operator=(const gpu_event&) = delete;
 
-    bool reached() override
-    {
-        const cudaError_t status = cudaEventQuery(d_handle);
-        if (status != cudaErrorNotReady) {
-            check(status, "running queued work");
-        }
-        return status == cudaSuccess;
-    }
+    bool reached() override { return is_complete(cudaEventQuery(d_handle)); }
     void wait() override { check(cudaEventSynchronize(d_handle), "running queued work"); }
 
     cudaEvent_t handle() const { return d_handle; }
@@ -170,11 +171,14 @@ public:
               "ordering streams");
     }
 
-    // cudaStreamSynchronize would spin.
+    // cudaStreamSynchronize would spin. Short work is often over by now, and then asking
+    // saves the interrupt that an event costs.
     void finish() override
     {
-        record(d_end);
-        d_end.wait();
+        if (!is_complete(cudaStreamQuery(handle()))) {
+            record(d_end);
+            d_end.wait();
+        }
     }
 
     cudaStream_t handle() const

@@ -12,6 +12,8 @@
 #include <gnuradio/buffer_reader.h>
 #include <gnuradio/io_signature.h>
 
+#include <thread>
+
 namespace gr::gpudsp::stream {
 namespace {
 
@@ -204,7 +206,11 @@ int block::general_work(int noutput_items,
         if (d_restarts.empty() && d_pipeline->gather(input_items, available)) {
             d_position += available;
             consume_each(available);
+            nap_after(available);
             return 0;
+        }
+        if (available > 0) {
+            d_pacer.took(available, 0, pacer::clock::now());
         }
         while (submit(input_items, available, output_items, noutput_items)) {
         }
@@ -214,6 +220,14 @@ int block::general_work(int noutput_items,
         fail(fault);
         return WORK_DONE;
     }
+}
+
+// A nap must leave most of the input ring free, or a radio would overflow.
+void block::nap_after(std::size_t gathered)
+{
+    const std::size_t ring = detail()->input(0)->buffer()->bufsize();
+    const std::size_t spare = std::min(d_pipeline->tray_room(), ring / 4);
+    std::this_thread::sleep_for(d_pacer.took(gathered, spare, pacer::clock::now()));
 }
 
 // The scheduler ends a block whose reader has finished, such as a `head`, only once the

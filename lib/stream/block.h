@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "stream/pacer.h"
 #include "stream/pipeline.h"
 #include "stream/tags.h"
 
@@ -95,6 +96,7 @@ protected:
 private:
     void check_ring_sizes();
     void follow_inputs();
+    void nap_after(std::size_t gathered);
     bool is_forsaken();
     bool has_outputs_left() const;
     std::optional<std::size_t> final_items() const;
@@ -123,6 +125,7 @@ private:
     bool d_input_ended = false; ///< the engine was flushed, and gets no more
     std::optional<std::uint64_t> d_forsaken_at; ///< outputs written when a reader ended
     std::vector<std::weak_ptr<gr::buffer_reader>> d_readers;
+    pacer d_pacer;
 
     // Positions in the input stream. GNU Radio's own counts start again at unlock().
     std::uint64_t d_position = 0;    ///< the next item to submit

@@ -69,12 +69,17 @@ void pipeline::connect(std::vector<route> in, std::vector<route> out)
     d_submitted = {};
 }
 
+std::size_t pipeline::tray_room() const
+{
+    const std::size_t limit = d_engine.input_limit(0);
+    return std::min(d_tray_items - d_on_tray, limit - std::min(held(), limit));
+}
+
 bool pipeline::gather(const inputs& in, std::size_t available)
 {
     // Whoever shares a mirror needs the items in it.
     const auto is_shared = [](const route& way) { return way.mirror != nullptr; };
-    if (d_busy > 0 || available == 0 || d_on_tray + available > d_tray_items ||
-        held() + available > d_engine.input_limit(0) ||
+    if (d_busy > 0 || available == 0 || available > tray_room() ||
         std::any_of(d_in_routes.begin(), d_in_routes.end(), is_shared)) {
         return false;
     }
@@ -88,26 +93,27 @@ bool pipeline::gather(const inputs& in, std::size_t available)
     return true;
 }
 
-// The tray is free again by the next gather(), which comes only once the compute queue
-// has been waited for.
+// Puts the tray's items behind the held ones. The tray is free again by the next
+// gather(), which comes only once the compute queue has been waited for.
 void pipeline::empty_tray()
 {
     const std::size_t count = std::exchange(d_on_tray, 0);
-    make_room(count);
-    for (std::size_t port = 0; port < d_in.ports; ++port) {
+    for (std::size_t port = 0; count > 0 && port < d_in.ports; ++port) {
         d_compute.copy(bay_at(d_bay, d_front + d_held).port(port),
                        d_tray.get() + port * d_tray_items * d_in.item_bytes,
                        count * d_in.item_bytes,
                        direction::upload);
     }
     d_totals.uploaded += d_in.ports * count * d_in.item_bytes;
-    run_engine(count, { d_slots[d_oldest].output.get(), d_out_stride, 0 });
+    d_held += count;
 }
 
 void pipeline::settle()
 {
     if (d_on_tray > 0) {
+        make_room(d_on_tray);
         empty_tray();
+        run_engine(0, { d_slots[d_oldest].output.get(), d_out_stride, 0 });
         d_compute.finish();
     }
 }
@@ -134,24 +140,27 @@ progress pipeline::submit(const inputs& in,
         space <= d_under_way.produced) {
         return {};
     }
-    if (d_on_tray > 0) {
-        empty_tray();
-    }
     const std::size_t room = std::min(space - d_under_way.produced, d_slice_out);
     const std::size_t count = draining
                                   ? 0
                                   : std::min({ available - d_under_way.consumed,
-                                               d_slice_in,
-                                               d_engine.input_limit(room) - d_held });
+                                               d_slice_in - d_on_tray,
+                                               d_engine.input_limit(room) - held() });
     slot& slice = d_slots[(d_oldest + d_busy) % d_slots.size()];
     slice.items.consumed = count;
     slice.bytes_up = slice.bytes_down = 0;
+    slice.alone = d_busy == 0 && !draining && count == available && count <= d_tray_items;
+    if (d_on_tray + count > 0) {
+        make_room(d_on_tray + count);
+        empty_tray();
+    }
     if (count > 0) {
-        make_room(count);
         upload(slice, in);
     }
     const progress done = run_engine(count, { slice.output.get(), d_out_stride, room });
-    d_compute.record(*slice.computed);
+    if (!slice.alone) {
+        d_compute.record(*slice.computed);
+    }
 
     slice.items.produced = done.produced;
     if (done.produced > 0) {
@@ -166,10 +175,13 @@ progress pipeline::submit(const inputs& in,
 progress pipeline::collect(const outputs& out)
 {
     progress complete;
-    if (d_busy > 0) {
+    if (d_busy > 0 && d_slots[d_oldest].alone) {
+        d_compute.finish();
+    } else if (d_busy > 0) {
         d_slots[d_oldest].last_step().wait();
     }
-    while (d_busy > 0 && d_slots[d_oldest].last_step().reached()) {
+    while (d_busy > 0 &&
+           (d_slots[d_oldest].alone || d_slots[d_oldest].last_step().reached())) {
         const slot& slice = d_slots[d_oldest];
         for (std::size_t port = 0; port < d_out_routes.size(); ++port) {
             if (!d_out_routes[port].pinned) {
@@ -263,6 +275,7 @@ void pipeline::move_held(port_array to)
 
 void pipeline::upload(slot& slice, const inputs& in)
 {
+    queue& work = slice.alone ? d_compute : *d_uploads;
     const std::size_t bytes = slice.items.consumed * d_in.item_bytes;
     const std::uint64_t position = d_submitted.consumed * d_in.item_bytes;
     for (std::size_t port = 0; port < d_in.ports; ++port) {
@@ -276,39 +289,46 @@ void pipeline::upload(slot& slice, const inputs& in)
             from = bounce;
         }
         if (!way.mirror) {
-            d_uploads->copy(to, from, bytes, direction::upload);
+            work.copy(to, from, bytes, direction::upload);
             slice.bytes_up += bytes;
             continue;
         }
         if (way.through_host) {
-            slice.bytes_up += way.mirror->upload(position, from, bytes, *d_uploads);
+            slice.bytes_up += way.mirror->upload(position, from, bytes, work);
         }
-        way.mirror->read(*d_uploads, position, to, bytes);
+        way.mirror->read(work, position, to, bytes);
     }
-    d_uploads->record(*slice.uploaded);
-    d_compute.follow(*slice.uploaded);
+    if (!slice.alone) {
+        work.record(*slice.uploaded);
+        d_compute.follow(*slice.uploaded);
+    }
 }
 
 void pipeline::download(slot& slice, const outputs& out)
 {
-    d_downloads->follow(*slice.computed);
+    queue& work = slice.alone ? d_compute : *d_downloads;
+    if (!slice.alone) {
+        work.follow(*slice.computed);
+    }
     for (std::size_t port = 0; port < d_out_routes.size(); ++port) {
         const route& way = d_out_routes[port];
         const std::size_t item = d_out.bytes_of(port);
         const std::size_t bytes = slice.items.produced * item;
         const std::byte* from = slice.output.get() + port * d_out_stride;
         if (way.mirror) {
-            way.mirror->write(*d_downloads, d_submitted.produced * item, from, bytes);
+            way.mirror->write(work, d_submitted.produced * item, from, bytes);
         }
         if (way.through_host) {
             std::byte* to = way.pinned ? static_cast<std::byte*>(out[port]) +
                                              d_under_way.produced * item
                                        : slice.bounce_out.get() + port * d_out_stride;
-            d_downloads->copy(to, from, bytes, direction::download);
+            work.copy(to, from, bytes, direction::download);
             slice.bytes_down += bytes;
         }
     }
-    d_downloads->record(*slice.downloaded);
+    if (!slice.alone) {
+        work.record(*slice.downloaded);
+    }
 }
 
 } // namespace gr::gpudsp::stream

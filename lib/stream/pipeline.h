@@ -70,6 +70,9 @@ public:
     /// small its pieces are.
     bool gather(const inputs& in, std::size_t available);
 
+    /// The most items that gather() would still take.
+    std::size_t tray_room() const;
+
     /// Has the engine take what is on the tray, and waits for that.
     void settle();
 
@@ -110,6 +113,9 @@ private:
         std::unique_ptr<event> computed;
         std::unique_ptr<event> downloaded;
         progress items;
+        /// It is small, and all that there was. With nothing to overlap, its steps share
+        /// the compute queue and need no events.
+        bool alone = false;
         std::size_t bytes_up = 0;
         std::size_t bytes_down = 0;
 

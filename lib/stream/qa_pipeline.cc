@@ -122,6 +122,27 @@ BOOST_AUTO_TEST_CASE(small_pieces_cross_the_bus_only_once_they_complete_an_outpu
     BOOST_TEST(line.totals().uploaded == 120U * 8);
 }
 
+BOOST_AUTO_TEST_CASE(a_small_slice_is_complete_although_a_large_one_follows_it)
+{
+    const qa::workplace place("test");
+    moving_sum engine(2, 1);
+    stream::pipeline line(*place.queue, engine, { 1, 8 }, { 1, 8 });
+    const stream::route bounced{ nullptr, true, false };
+    line.connect({ bounced }, { bounced });
+    const auto input = counting(4000);
+    std::vector<std::uint64_t> sums(input.size() - 1);
+    line.submit({ input.data() }, 10, { sums.data() }, sums.size());
+    line.submit({ input.data() }, input.size(), { sums.data() }, sums.size());
+    BOOST_TEST(line.collect({ sums.data() }).produced == 9U);
+    BOOST_TEST(line.collect({ &sums[9] }).produced == sums.size() - 9);
+
+    std::vector<std::uint64_t> odd(sums.size());
+    for (std::size_t k = 0; k < odd.size(); ++k) {
+        odd[k] = 2 * k + 1;
+    }
+    BOOST_CHECK(sums == odd);
+}
+
 BOOST_AUTO_TEST_CASE(the_test_device_is_poisoned_and_refuses_unpinned_copies)
 {
     const qa::workplace place("test");
