@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import tarfile
+import time
 import tracemalloc
 import unittest
 from contextlib import closing
@@ -223,6 +224,23 @@ class Recordings(qa.TestCase):
             measure(reader, Settings(overlap=0, averages=1, sensitivity=1))
             peaks.append(tracemalloc.get_traced_memory()[1])
         self.assertLess(peaks[1], peaks[0] + (6 << 20))
+
+    def test_memory_does_not_follow_a_backlog_in_large_rings(self):
+        def peak(device, pauses):
+            def slowly(*arguments):
+                time.sleep(pauses.pop() if pauses else 0)
+                add(*arguments)
+
+            tracemalloc.reset_peak()
+            reader = ArrayReader(noise(1 << 16), False, most=1 << 16, repeats=80)
+            with mock.patch.object(EventFinder, "add", slowly):
+                measure(reader, Settings(1024, 0, "hann", 1, device, sensitivity=1))
+            return tracemalloc.get_traced_memory()[1]
+
+        add = EventFinder.add
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        self.assertLess(peak("test", [1]), peak("cpu", []) + (6 << 20))
 
     def test_faults_are_raised(self):
         make = gpudsp.rfi_flagger

@@ -18,6 +18,7 @@ from .waterfall import Power, Waterfall
 _LEAST_BINS, _MOST_BINS = 16, 1 << 20  # the flagger's limits
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 16, 256
 _BLOCK_PIXELS = 1 << 22  # bounds the memory that a large --nfft takes
+_PIECE_PIXELS = 1 << 17  # summed up at a time
 _HISTORY = 64  # the most spectra before a block that the flagger looks at
 # Noise is correlated over about this many times a window's noise bandwidth.
 _CORRELATION = 1.3
@@ -171,11 +172,14 @@ class _Sink(gr.sync_block):
         super().__init__("flag_sink", [(dtype, (bins,)) for dtype in types], None)
         self.failure: Exception | None = None
         self._consume = consume
+        # The consumer makes several copies of what it gets, and a GPU's ring is large.
+        self._most = max(_PIECE_PIXELS // bins, _HISTORY)
 
     def work(self, input_items: list[NDArray[Any]], output_items: object) -> int:
+        pieces = [port[: self._most] for port in input_items]
         try:
-            self._consume(*input_items)
+            self._consume(*pieces)
         except Exception as error:
             self.failure = error
             return int(gr.WORK_DONE)
-        return len(input_items[0])
+        return len(pieces[0])
