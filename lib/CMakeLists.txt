@@ -90,6 +90,7 @@ gpudsp_add_cpp_tests(
     stream/qa_pipeline.cc
     stream/qa_random_flowgraphs.cc
     stream/qa_residency.cc
+    stream/qa_slow_readers.cc
     channelizer/qa_channelizer_engines.cc
     fft/qa_fft_engines.cc
     flagger/qa_flagger_engines.cc

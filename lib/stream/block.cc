@@ -202,23 +202,52 @@ int block::general_work(int noutput_items,
     try {
         apply_changes();
         const int available = *std::min_element(ninput_items.begin(), ninput_items.end());
-        read_tags(available);
-        if (d_restarts.empty() && d_pipeline->gather(input_items, available)) {
-            d_position += available;
-            consume_each(available);
-            nap_after(available);
-            return 0;
+        const std::size_t produced =
+            advance(input_items, available, output_items, noutput_items);
+        if (produced == 0) {
+            keep_clear_of_readers();
         }
-        if (available > 0) {
-            d_pacer.took(available, 0, pacer::clock::now());
-        }
-        while (submit(input_items, available, output_items, noutput_items)) {
-        }
-        // Later slices stay under way, and keep the bus busy between calls.
-        return static_cast<int>(collect(output_items).produced);
+        return static_cast<int>(produced);
     } catch (const std::exception& fault) {
         fail(fault);
         return WORK_DONE;
+    }
+}
+
+// Takes what it can, and returns how many outputs are complete.
+std::size_t block::advance(const gr_vector_const_void_star& in,
+                           std::size_t available,
+                           const gr_vector_void_star& out,
+                           std::size_t space)
+{
+    read_tags(available);
+    if (d_restarts.empty() && d_pipeline->gather(in, available)) {
+        d_position += available;
+        consume_each(static_cast<int>(available));
+        nap_after(available);
+        return 0;
+    }
+    if (available > 0) {
+        d_pacer.took(available, 0, pacer::clock::now());
+    }
+    while (submit(in, available, out, space)) {
+    }
+    // Later slices stay under way, and keep the bus busy between calls.
+    return collect(out).produced;
+}
+
+// After a call with no output, the scheduler locks each output ring, and so waits until
+// every reader has left its work(). It does not if it believes that there was output, but
+// then it wakes the readers, so it is told that only while one may be at work.
+void block::keep_clear_of_readers()
+{
+    for (std::size_t port = 0; port < d_outputs; ++port) {
+        const gr::buffer_sptr ring = detail()->output(port);
+        const gr::thread::scoped_lock lock(*ring->mutex());
+        if (ring->space_available() + 1 < static_cast<int>(ring->bufsize())) {
+            detail()->d_produce_or = 1;
+            return;
+        }
     }
 }
 

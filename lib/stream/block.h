@@ -96,6 +96,11 @@ protected:
 private:
     void check_ring_sizes();
     void follow_inputs();
+    std::size_t advance(const gr_vector_const_void_star& in,
+                        std::size_t available,
+                        const gr_vector_void_star& out,
+                        std::size_t space);
+    void keep_clear_of_readers();
     void nap_after(std::size_t gathered);
     bool is_forsaken();
     bool has_outputs_left() const;
