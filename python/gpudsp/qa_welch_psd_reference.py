@@ -159,7 +159,7 @@ class Reference(qa.TestCase):
         for input_type in ("cf32", "rf32"):
             welch = Welch(50, 20, 64, 7, samp_rate=8e3, input=input_type, shift=False)
             _, exact = welch.noise(3 * 210 + 20)
-            rows = [exact[first : first + 230] for first in (0, 210, 420)]
+            rows = np.array([exact[first : first + 230] for first in (0, 210, 420)])
             _, wanted = signal.welch(
                 rows, 8e3, "hann", 50, 20, 64, False, input_type == "rf32"
             )

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .feed import Frame, Settings, Status
 from .limits import check
@@ -90,7 +91,7 @@ def _read(kind: Any, value: Any, parts: Sequence[bytes], name: str = "") -> Any:
         return None if value is None else _read(inner[0], value, parts, name)
     if origin is tuple:
         return tuple(_read(*pair, parts) for pair in zip(inner, value, strict=True))
-    if origin is np.ndarray:
+    if origin in (np.ndarray, NDArray):  # in NumPy 2.5 the alias is its own origin
         array = np.frombuffer(parts[value["part"]], _TYPES.get(name, "<f4"))
         return array.reshape(value["shape"])
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and type(value) is dict:
