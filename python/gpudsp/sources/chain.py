@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs a source's samples through one block and into a function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -15,22 +15,34 @@ _POLL_S = 0.1
 
 
 class VectorSink(gr.sync_block):
-    """Hands vectors to a function. If that raises, the stream ends with `failure` set."""
+    """Hands vectors to a function. If that raises, the stream ends with `failure` set.
+
+    Each type in `further` adds an input, and an argument of the function. `most` limits
+    the vectors of one call.
+    """
 
     def __init__(
-        self, consume: Callable[[NDArray[Any]], None], dtype: DTypeLike, length: int
+        self,
+        consume: Callable[..., None],
+        dtype: DTypeLike,
+        length: int,
+        further: Sequence[DTypeLike] = (),
+        most: int | None = None,
     ) -> None:
-        super().__init__("vector_sink", [(dtype, (length,))], None)
+        inputs = [(kind, (length,)) for kind in (dtype, *further)]
+        super().__init__("vector_sink", inputs, None)
         self.failure: Exception | None = None
         self._consume = consume
+        self._most = most
 
     def work(self, input_items: list[NDArray[Any]], output_items: object) -> int:
+        pieces = [port[: self._most] for port in input_items]
         try:
-            self._consume(input_items[0])
+            self._consume(*pieces)
         except Exception as error:
             self.failure = error
             return int(gr.WORK_DONE)
-        return len(input_items[0])
+        return len(pieces[0])
 
 
 def run_chain(

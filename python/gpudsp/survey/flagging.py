@@ -150,7 +150,10 @@ class _Tap(gr.hier_block2):
             flagger = gpudsp.rfi_flagger(replace="background", **options)
         except (ValueError, RuntimeError) as error:
             raise GpudspError(str(error)) from error
-        self._sink = _Sink(options["channels"], consume)
+        bins = options["channels"]
+        # The consumer makes several copies of what it gets, and a GPU's ring is large.
+        most = max(_PIECE_PIXELS // bins, _HISTORY)
+        self._sink = VectorSink(consume, np.float32, bins, (np.float32, np.uint8), most)
         self._fallible = [block for block in (first, flagger) if hasattr(block, "error")]
         self.connect(self, first, self)
         self.connect(first, (self._sink, 0))
@@ -162,24 +165,3 @@ class _Tap(gr.hier_block2):
         if self._sink.failure:
             raise self._sink.failure
         return next(filter(None, (block.error() for block in self._fallible)), "")
-
-
-class _Sink(gr.sync_block):
-    """Like `VectorSink`, for spectra with both of the flagger's outputs."""
-
-    def __init__(self, bins: int, consume: _Consumer) -> None:
-        types = (np.float32, np.float32, np.uint8)
-        super().__init__("flag_sink", [(dtype, (bins,)) for dtype in types], None)
-        self.failure: Exception | None = None
-        self._consume = consume
-        # The consumer makes several copies of what it gets, and a GPU's ring is large.
-        self._most = max(_PIECE_PIXELS // bins, _HISTORY)
-
-    def work(self, input_items: list[NDArray[Any]], output_items: object) -> int:
-        pieces = [port[: self._most] for port in input_items]
-        try:
-            self._consume(*pieces)
-        except Exception as error:
-            self.failure = error
-            return int(gr.WORK_DONE)
-        return len(pieces[0])
