@@ -2,6 +2,7 @@
 """Where a frame's bins lie, and their reduction to pixels."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from ..analyzer.feed import Frame
 
 Span = tuple[float, float]
+_Bins = NDArray[np.intp]
 
 _FLOOR = 1e-30
 # NumPy's reduceat pays for each output, so short runs are quicker in whole passes.
@@ -52,6 +54,19 @@ def decibels(power: Any) -> Any:
     return 10 * np.log10(np.maximum(power, _FLOOR))
 
 
+@lru_cache(maxsize=16)
+def _runs(count: int, part: Span, width: int) -> tuple[_Bins, _Bins, int]:
+    """Each pixel's first and last bin, and the most bins that any pixel has."""
+    edges = np.linspace(part[0] * count, part[1] * count, width + 1)
+    if edges[1] - edges[0] <= 1:
+        centres = ((edges[:-1] + edges[1:]) / 2).astype(np.intp).clip(0, count - 1)
+        return centres, centres, 1
+    bounds = np.ceil(edges - 0.5).astype(np.intp).clip(0, count)
+    starts = np.minimum(bounds[:-1], count - 1)
+    lasts = np.maximum(bounds[1:] - 1, starts)
+    return starts, lasts, int((lasts - starts).max()) + 1
+
+
 def pool(
     values: NDArray[Any], part: Span, width: int, keep: Any = np.maximum
 ) -> NDArray[Any]:
@@ -59,15 +74,7 @@ def pool(
 
     Every bin reaches a pixel, so a peak of one bin keeps its height.
     """
-    count = values.shape[-1]
-    edges = np.linspace(part[0] * count, part[1] * count, width + 1)
-    if edges[1] - edges[0] <= 1:
-        centres = (edges[:-1] + edges[1:]) / 2
-        return values.take(centres.astype(np.intp), -1, mode="clip")
-    bounds = np.ceil(edges - 0.5).astype(np.intp).clip(0, count)
-    starts = np.minimum(bounds[:-1], count - 1)
-    lasts = np.maximum(bounds[1:] - 1, starts)
-    longest = int((lasts - starts).max()) + 1
+    starts, lasts, longest = _runs(values.shape[-1], part, width)
     if longest > _MOST_PASSES:
         return np.asarray(keep.reduceat(values[..., : lasts[-1] + 1], starts, -1))
     pooled = values.take(starts, -1)
