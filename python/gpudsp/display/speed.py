@@ -26,7 +26,7 @@ from .application import window
 # Each call of a Python source waits for the interpreter, so a fast one needs long calls.
 _GPU_RING, _CPU_RING = 2**25, 2**22
 _GUESSED_RATE = 2e8
-_WARM_SECONDS, _PACE_SECONDS = 1.0, 0.005
+_WARM_SECONDS, _PACE_SECONDS, _REST_SECONDS = 1.0, 0.005, 0.001
 
 
 class NoiseSource(gr.sync_block):
@@ -50,6 +50,9 @@ class NoiseSource(gr.sync_block):
             time.sleep(max(self._started + self.given / self._rate - time.monotonic(), 0))
             due = (time.monotonic() + _PACE_SECONDS - self._started) * self._rate
             count = min(count, max(int(due) - self.given, 1))
+        else:
+            # Unlike a radio's driver, each call takes the interpreter from the window.
+            time.sleep(_REST_SECONDS)
         if self.given < self._to_fill:
             at = self.given % len(self._noise)
             count = min(count, len(self._noise) - at)
@@ -132,11 +135,10 @@ def main() -> int:
     application = QApplication(["speed"])
     try:
         # The analyzer's output rates follow the rate that it is told, so find that first.
-        told = options.rate
-        if told is None:
-            told = (
-                measure(options, _GUESSED_RATE, 1.0).samples_per_second or _GUESSED_RATE
-            )
+        # A guess far too low gives so many outputs that they hold the first trial back.
+        told = options.rate or _GUESSED_RATE
+        for _ in range(0 if options.rate else 2):
+            told = measure(options, told, 1.0).samples_per_second or told
         result = measure(options, told, options.seconds)
     except (GpudspError, ValueError, RuntimeError) as error:
         sys.exit(f"speed: {error}")
