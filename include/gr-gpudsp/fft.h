@@ -25,7 +25,8 @@ public:
     static sptr make(const options& given);
 
     /// Takes effect at the next vector that is not yet transformed. Empty means none.
-    virtual void set_window(const std::vector<double>& window) = 0;
+    /// Returns true, as fft_vcc's does; a bad window throws.
+    virtual bool set_window(const std::vector<double>& window) = 0;
 };
 
 /// The smallest size from `n` up with no prime factor above 7.

@@ -136,7 +136,7 @@ public:
         const shared_filter filter = checked_filter(taps, shape());
         const std::lock_guard lock(d_mutex);
         d_settings.filter = filter;
-        post([this, filter] { d_engine.set_taps(*filter); });
+        post("taps", [this, filter] { d_engine.set_taps(*filter); });
     }
 
     void set_channel_map(const std::vector<std::int64_t>& channel_map) override
@@ -144,7 +144,7 @@ public:
         const std::vector<int> map = checked_map(channel_map, shape());
         const std::lock_guard lock(d_mutex);
         d_settings.map = map;
-        post([this, map] { use_map(map); });
+        post("map", [this, map] { use_map(map); });
     }
 
 private:
@@ -226,6 +226,7 @@ private:
 
 channelizer::sptr channelizer::make(const options& given)
 {
+    stream::check(given);
     return gnuradio::make_block_sptr<channelizer_impl>(given,
                                                        channelizer_settings(given));
 }

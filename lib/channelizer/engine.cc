@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "channelizer/engine.h"
 
+#include "common/fast_sizes.h"
 #include "cuda/discovery.h"
 
 #include <algorithm>
@@ -45,6 +46,9 @@ void engine::restart()
 void engine::set_taps(const prototype& filter)
 {
     d_length = filter.length();
+    const double row = (filter.is_complex() ? 8.0 : 4.0) * double(d_length) +
+                       transform_cost(d_layout.channels);
+    d_item_cost = row * double(d_layout.batch) / double(d_layout.decimation);
     load_taps(filter);
 }
 

@@ -44,6 +44,7 @@ public:
     std::size_t input_limit(std::size_t outputs) const final;
     std::size_t max_held() const final { return d_length - 1 + d_layout.decimation - 1; }
     std::uint64_t decimation() const final { return d_layout.decimation; }
+    double item_cost() const final { return d_item_cost; }
     void restart() final;
 
     void set_taps(const prototype& filter);
@@ -69,6 +70,7 @@ private:
     std::vector<int> d_map;
     bool d_whole_rows = false;
     std::size_t d_length = 1;
+    double d_item_cost = 1;
     std::size_t d_history = 0; ///< held samples that earlier rows have used
     std::size_t d_column = 0;  ///< of the next row's last sample
 };

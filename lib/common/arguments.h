@@ -37,6 +37,15 @@ inline std::size_t in_range(const std::string& name,
     return static_cast<std::size_t>(value);
 }
 
+/// Choices may be typed in any letter case.
+inline std::string lower_case(std::string text)
+{
+    for (char& letter : text) {
+        letter = letter >= 'A' && letter <= 'Z' ? char(letter - 'A' + 'a') : letter;
+    }
+    return text;
+}
+
 /// How a list stands in an error message.
 template <typename Value>
 std::string describe(const std::vector<Value>& values)

@@ -42,6 +42,12 @@ std::int64_t next_fast_size(std::int64_t n)
     return best;
 }
 
+double transform_cost(std::size_t size)
+{
+    // A slow size takes two transforms of up to four times its length.
+    return (is_slow(size) ? 40 : 5) * double(size) * std::log2(double(size) + 1);
+}
+
 void warn_of_slow_sizes(gr::logger& log,
                         const std::vector<std::pair<std::string, std::size_t>>& sizes)
 {

@@ -14,4 +14,7 @@ namespace gr::gpudsp {
 void warn_of_slow_sizes(gr::logger& log,
                         const std::vector<std::pair<std::string, std::size_t>>& sizes);
 
+/// Roughly the operations in one transform of `size` points.
+double transform_cost(std::size_t size);
+
 } // namespace gr::gpudsp

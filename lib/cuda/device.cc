@@ -72,7 +72,7 @@ public:
     stream::staging_sizes staging() const override
     {
         constexpr std::size_t slice = 8 << 20;
-        return { 4 * slice, slice, 3 };
+        return { 4 * slice, slice, 3, 0x1p34 };
     }
 
     stream::memory allocate(std::size_t bytes) override

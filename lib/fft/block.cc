@@ -65,10 +65,11 @@ public:
         }
     }
 
-    void set_window(const std::vector<double>& window) override
+    bool set_window(const std::vector<double>& window) override
     {
         check_window(window, d_shape);
-        post([this, window] { d_engine.set_window(window); });
+        post("window", [this, window] { d_engine.set_window(window); });
+        return true;
     }
 
 private:

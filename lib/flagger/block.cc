@@ -38,7 +38,7 @@ public:
     {
         rfi::checked_sensitivity(sensitivity);
         d_sensitivity = sensitivity;
-        post([this] { d_engine.set_sensitivity(float(d_sensitivity)); });
+        post("sensitivity", [this] { d_engine.set_sensitivity(float(d_sensitivity)); });
     }
 
 private:

@@ -64,7 +64,7 @@ public:
     void set_range(double min_db, double max_db) override
     {
         check_range(min_db, max_db);
-        change([=](histogram::settings& s) {
+        change("range", [=](histogram::settings& s) {
             s.min_db = min_db;
             s.max_db = max_db;
         });
@@ -72,7 +72,7 @@ public:
 
     void set_spectra(std::int64_t spectra) override
     {
-        change([count = checked_spectra(spectra)](histogram::settings& s) {
+        change("spectra", [count = checked_spectra(spectra)](histogram::settings& s) {
             s.spectra = count;
         });
     }
@@ -81,16 +81,17 @@ public:
     {
         in_range("first", first, 0, d_channels - 1);
         in_range("last", last, first, d_channels - 1);
-        change([=](histogram::settings& s) {
+        change("span", [=](histogram::settings& s) {
             s.first = int(first);
             s.span = int(last - first + 1);
         });
     }
 
 private:
-    void change(const std::function<void(histogram::settings&)>& edit)
+    void change(const std::string& setting,
+                const std::function<void(histogram::settings&)>& edit)
     {
-        post([this, edit] {
+        post(setting, [this, edit] {
             edit(d_settings);
             d_engine.set(d_settings);
             realign_outputs();

@@ -131,7 +131,7 @@ public:
         const std::size_t count = checked_averages(averages, shape());
         const std::lock_guard lock(d_mutex);
         if (std::exchange(d_settings.averages, count) != count) {
-            post([this, count] {
+            post("averages", [this, count] {
                 d_engine.set_averages(count);
                 realign_outputs();
             });
@@ -143,7 +143,7 @@ public:
         const psd::window taper(window, shape().nperseg);
         const std::lock_guard lock(d_mutex);
         if (std::exchange(d_settings.window, taper).values != taper.values) {
-            post([this, taper] {
+            post("window", [this, taper] {
                 d_engine.set_window(taper);
                 realign_outputs();
             });
@@ -168,7 +168,7 @@ private:
     {
         const std::lock_guard lock(d_mutex);
         d_settings.units.*field = value;
-        post([this, units = d_settings.units] { use_units(units); });
+        post("units", [this, units = d_settings.units] { use_units(units); });
     }
 
     void use_units(const psd::units& units)
@@ -187,6 +187,7 @@ private:
 
 welch_psd::sptr welch_psd::make(const options& given)
 {
+    stream::check(given);
     return gnuradio::make_block_sptr<welch_psd_impl>(given, psd_settings(given));
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "psd/engine.h"
 
+#include "common/fast_sizes.h"
 #include "common/samples.h"
 #include "cuda/discovery.h"
 
@@ -19,6 +20,11 @@ bool layout::wants(psd_detector detector) const
 {
     return std::find(detectors.begin(), detectors.end(), detector) != detectors.end();
 }
+
+engine::engine(layout shape)
+    : d_layout(std::move(shape)),
+      d_item_cost(transform_cost(d_layout.nfft) / double(d_layout.hop))
+{}
 
 stream::progress
 engine::process(stream::port_array in, std::size_t count, stream::port_array out)

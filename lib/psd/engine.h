@@ -47,6 +47,7 @@ public:
     std::size_t input_limit(std::size_t outputs) const final;
     std::size_t max_held() const final { return d_layout.nperseg - 1; }
     std::uint64_t decimation() const final { return d_layout.hop * d_averages; }
+    double item_cost() const final { return d_item_cost; }
     void restart() final { d_done = 0; }
 
     /// These two drop the unfinished average.
@@ -55,7 +56,7 @@ public:
     void set_units(const units& chosen) { d_units = chosen; }
 
 protected:
-    explicit engine(layout shape) : d_layout(std::move(shape)) {}
+    explicit engine(layout shape);
 
     const layout& shape() const { return d_layout; }
 
@@ -72,6 +73,7 @@ private:
     readout readout_to(stream::port_array out) const;
 
     const layout d_layout;
+    const double d_item_cost;
     units d_units;
     double d_window_sum = 0;
     double d_window_sum_of_squares = 0;

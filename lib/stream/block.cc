@@ -31,13 +31,19 @@ gr::io_signature::sptr ports(std::size_t count, std::size_t item_bytes)
     return gr::io_signature::make(int(count), int(count), int(item_bytes));
 }
 
+void check(const block_options& options)
+{
+    in_range("buffer_bytes", options.buffer_bytes.value_or(0), 0, max_ring_bytes);
+    check_device_name(options.device);
+}
+
 block::block(const block_options& options, const std::string& restart_tag)
     : d_in(shape_of(input_signature())),
       d_out(shape_of(output_signature())),
       d_readers(d_in.ports),
       d_restart_key(restart_tag.empty() ? pmt::PMT_NIL : pmt::intern(restart_tag))
 {
-    in_range("buffer_bytes", options.buffer_bytes.value_or(0), 0, max_ring_bytes);
+    check(options);
     const opened_device opened = open_device(options.device);
     if (!opened.fallback_reason.empty()) {
         d_logger->info("running on the CPU: {:s}", opened.fallback_reason);
@@ -54,10 +60,10 @@ std::string block::error() const
     return d_error;
 }
 
-void block::post(std::function<void()> change)
+void block::post(const std::string& setting, std::function<void()> change)
 {
     const std::lock_guard lock(d_mutex);
-    d_changes.push_back(std::move(change));
+    d_changes[setting] = std::move(change);
 }
 
 // The runtime calls this just before it allocates the rings. It gives a block's outputs
@@ -278,12 +284,12 @@ bool block::is_forsaken()
 
 void block::apply_changes()
 {
-    std::vector<std::function<void()>> changes;
+    decltype(d_changes) changes;
     {
         const std::lock_guard lock(d_mutex);
         changes.swap(d_changes);
     }
-    for (const auto& change : changes) {
+    for (const auto& [setting, change] : changes) {
         d_pipeline->settle();
         change();
     }
@@ -339,6 +345,7 @@ void block::read_tags(std::size_t available)
         for (gr::tag_t& tag : d_new_tags) {
             tag.offset += first - nitems_read(port);
         }
+        thin_tags(d_tags[port]);
         d_tags[port].add(d_new_tags);
         for (const gr::tag_t& tag : d_new_tags) {
             if (pmt::eq(tag.key, d_restart_key)) {
@@ -347,6 +354,18 @@ void block::read_tags(std::size_t available)
         }
     }
     d_tags_read = first + available;
+}
+
+// A long average, or one that is restarted before it ends, may gather any number of tags.
+void block::thin_tags(tag_queue& tags)
+{
+    const std::uint64_t end =
+        std::min(d_next_output + d_engine->decimation(), d_position);
+    if (tags.thin(end) && !std::exchange(d_told_of_dropped_tags, true)) {
+        d_logger->warn(
+            "over {:d} tags fall on one output, and the older ones are dropped",
+            tag_queue::least_kept);
+    }
 }
 
 // Tags the next `outputs` outputs, which lie `ahead` items behind the write pointer.

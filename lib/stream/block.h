@@ -9,12 +9,16 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 
 namespace gr::gpudsp::stream {
 
 /// One side of a block, for gr::block's constructor.
 gr::io_signature::sptr ports(std::size_t count, std::size_t item_bytes);
+
+/// Refuses a bad device name or ring size, for a block to call before slow preparations.
+void check(const block_options& options);
 
 /// The base of every block: it joins a pipeline to GNU Radio's scheduler, sizes and pins
 /// the rings, and moves the tags. A derived block checks its options and calls attach().
@@ -67,8 +71,10 @@ protected:
     void ask_for_input_ring(std::size_t items) { d_least_in_items = items; }
 
     /// Has the block's own thread run `change` before it takes more samples. Setters
-    /// use this, so they neither wait for work() nor race with it.
-    void post(std::function<void()> change);
+    /// use this, so they neither wait for work() nor race with it. It replaces a change
+    /// of the same `setting` that still waits, so changes of two must not depend on
+    /// order.
+    void post(const std::string& setting, std::function<void()> change);
 
     // The rest is for the block's own thread, and so for posted changes.
 
@@ -107,6 +113,7 @@ private:
     std::optional<std::size_t> final_items() const;
     void apply_changes();
     void read_tags(std::size_t available);
+    void thin_tags(tag_queue& tags);
     void write_tags(std::uint64_t ahead, std::size_t outputs);
     bool submit(const gr_vector_const_void_star& in,
                 std::size_t available,
@@ -127,6 +134,7 @@ private:
     std::size_t d_buffer_bytes = 0;
     std::size_t d_least_in_items = 0;
     bool d_told_of_small_ring = false;
+    bool d_told_of_dropped_tags = false;
     bool d_input_ended = false; ///< the engine was flushed, and gets no more
     std::optional<std::uint64_t> d_forsaken_at; ///< outputs written when a reader ended
     std::vector<std::weak_ptr<gr::buffer_reader>> d_readers;
@@ -144,7 +152,7 @@ private:
     std::vector<gr::tag_t> d_new_tags;
 
     mutable std::mutex d_mutex; ///< guards the next two
-    std::vector<std::function<void()>> d_changes;
+    std::map<std::string, std::function<void()>> d_changes;
     std::string d_error;
     bool d_failed = false;
 };

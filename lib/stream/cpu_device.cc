@@ -50,7 +50,7 @@ public:
     // With GNU Radio's own rings, a third of a fast engine's time goes to the scheduler.
     staging_sizes staging() const override
     {
-        return { 256 * kibibyte, 128 * kibibyte, 1 };
+        return { 256 * kibibyte, 128 * kibibyte, 1, 0x1p27 };
     }
 
     memory allocate(std::size_t bytes) override

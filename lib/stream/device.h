@@ -53,6 +53,7 @@ struct staging_sizes {
     std::size_t ring_bytes;  ///< the default for buffer_bytes
     std::size_t slice_bytes; ///< the most that one copy moves
     std::size_t slices;      ///< how many may be under way
+    double slice_cost;       ///< the most arithmetic in one, which stop() must wait for
 };
 
 /// Memory and queues: all that the stream layer knows of the hardware.
@@ -119,6 +120,9 @@ struct opened_device {
     /// Why "auto" found no GPU, if it did not.
     std::string fallback_reason;
 };
+
+/// Throws std::invalid_argument unless `name` has the form of a device's.
+void check_device_name(const std::string& name);
 
 /// Opens the device that a block's `device` option names.
 opened_device open_device(const std::string& name);

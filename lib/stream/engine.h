@@ -50,10 +50,15 @@ public:
     /// Input items from one output to the next.
     virtual std::uint64_t decimation() const = 0;
 
+    /// Roughly the arithmetic operations that an input item causes. An engine says so if
+    /// that can be thousands, as with a small hop, and then gets shorter slices.
+    virtual double item_cost() const { return 1; }
+
     /// Forgets the stream so far: the next item is a first one.
     virtual void restart() = 0;
 
-    // The rest is for an engine that looks ahead, and gives its outputs in bursts.
+    // The rest is for an engine that looks ahead, and gives its outputs in bursts. Its
+    // input_limit(0) must be 0, or items could wait on the tray through a flush.
 
     /// Outputs that process() will give with no more input, as room allows.
     virtual std::size_t backlog() const { return 0; }

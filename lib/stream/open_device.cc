@@ -41,44 +41,57 @@ std::string numbered_gpu_problem(int index)
     return problem;
 }
 
-stream::opened_device open_named(const std::string& origin, const std::string& name)
-{
-    if (name == "cpu") {
-        return { stream::make_cpu_device(), "" };
+/// The device that an option asks for, by a name of the right form.
+struct device_request {
+    std::string origin = "device";
+    std::string name;
+
+    explicit device_request(const std::string& given) : name(lower_case(given))
+    {
+        const char* variable = std::getenv("GPUDSP_DEVICE");
+        if (name == "auto" && variable != nullptr && *variable != '\0') {
+            origin = "GPUDSP_DEVICE";
+            name = lower_case(variable);
+        }
+        // A long text would overflow std::regex's stack.
+        if (name.size() > 99 ||
+            (!std::regex_match(name, std::regex("auto|cpu|cuda(:[0-9]{1,9})?")) &&
+             !stream::make_test_device(name))) {
+            refuse(origin, "'" + name + "'", "must be auto, cpu, cuda or cuda:N");
+        }
     }
-    if (auto simulated = stream::make_test_device(name)) {
+};
+
+} // namespace
+
+void stream::check_device_name(const std::string& name) { device_request{ name }; }
+
+stream::opened_device stream::open_device(const std::string& name)
+{
+    const device_request wanted(name);
+    if (wanted.name == "cpu") {
+        return { make_cpu_device(), "" };
+    }
+    if (auto simulated = make_test_device(wanted.name)) {
         return { std::move(simulated), "" };
     }
     std::string problem;
-    std::smatch number;
-    if (name == "auto" || name == "cuda") {
+    if (wanted.name == "auto" || wanted.name == "cuda") {
         if (const auto index = first_gpu(problem)) {
             return { cuda::open_gpu(*index), "" };
         }
-        if (name == "auto") {
-            return { stream::make_cpu_device(), problem };
+        if (wanted.name == "auto") {
+            return { make_cpu_device(), problem };
         }
-    } else if (std::regex_match(name, number, std::regex("cuda:([0-9]{1,9})"))) {
-        const int index = std::stoi(number[1]);
+    } else {
+        const int index = std::stoi(wanted.name.substr(wanted.name.find(':') + 1));
         problem = numbered_gpu_problem(index);
         if (problem.empty()) {
             return { cuda::open_gpu(index), "" };
         }
-    } else {
-        refuse(origin, "'" + name + "'", "must be auto, cpu, cuda or cuda:N");
     }
-    throw std::runtime_error(origin + "='" + name + "' cannot be used: " + problem);
-}
-
-} // namespace
-
-stream::opened_device stream::open_device(const std::string& name)
-{
-    const char* variable = std::getenv("GPUDSP_DEVICE");
-    if (name == "auto" && variable != nullptr && *variable != '\0') {
-        return open_named("GPUDSP_DEVICE", variable);
-    }
-    return open_named("device", name);
+    throw std::runtime_error(wanted.origin + "='" + wanted.name +
+                             "' cannot be used: " + problem);
 }
 
 std::string version() { return GPUDSP_VERSION; }

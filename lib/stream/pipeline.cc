@@ -27,6 +27,7 @@ pipeline::pipeline(queue& compute, engine& arithmetic, port_shape in, port_shape
     const staging_sizes sizes = hardware.staging();
     d_slice_in = in.slice_items(sizes);
     d_slice_out = out.slice_items(sizes);
+    d_slice_cost = sizes.slice_cost;
     d_out_stride = round_up(d_slice_out * out.item_bytes, port_alignment);
 
     // Items as large as a ring hide the scheduler's delays with fewer slices.
@@ -69,10 +70,19 @@ void pipeline::connect(std::vector<route> in, std::vector<route> out)
     d_submitted = {};
 }
 
+// The most new items of a port in one slice. Only a setter changes it, and the tray is
+// empty then.
+std::size_t pipeline::slice_limit() const
+{
+    return std::size_t(
+        std::clamp(d_slice_cost / d_engine.item_cost(), 1.0, double(d_slice_in)));
+}
+
 std::size_t pipeline::tray_room() const
 {
     const std::size_t limit = d_engine.input_limit(0);
-    return std::min(d_tray_items - d_on_tray, limit - std::min(held(), limit));
+    return std::min(std::min(d_tray_items, slice_limit() / 4) - d_on_tray,
+                    limit - std::min(held(), limit));
 }
 
 bool pipeline::gather(const inputs& in, std::size_t available)
@@ -144,7 +154,7 @@ progress pipeline::submit(const inputs& in,
     const std::size_t count = draining
                                   ? 0
                                   : std::min({ available - d_under_way.consumed,
-                                               d_slice_in - d_on_tray,
+                                               slice_limit() - d_on_tray,
                                                d_engine.input_limit(room) - held() });
     slot& slice = d_slots[(d_oldest + d_busy) % d_slots.size()];
     slice.items.consumed = count;

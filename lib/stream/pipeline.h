@@ -122,6 +122,7 @@ private:
         event& last_step() const { return items.produced > 0 ? *downloaded : *computed; }
     };
 
+    std::size_t slice_limit() const;
     port_array bay_at(std::size_t bay, std::size_t item) const;
     void empty_tray();
     progress run_engine(std::size_t count, port_array out);
@@ -147,6 +148,7 @@ private:
     std::size_t d_slice_in;
     std::size_t d_slice_out;
     std::size_t d_out_stride;
+    double d_slice_cost;
 
     // Input is appended behind the held items in one of two bays. When that is full,
     // the held items move to the front of the other.

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The pipeline's staging, with an engine whose right output is plain to see.
 
+#include "channelizer/engine.h"
 #include "common/qa_support.h"
+#include "psd/engine.h"
 
 #include <cstring>
 #include <numeric>
@@ -152,6 +154,38 @@ BOOST_AUTO_TEST_CASE(the_test_device_is_poisoned_and_refuses_unpinned_copies)
     float unpinned = 0;
     place.queue->copy(values.data(), &unpinned, sizeof(float), stream::direction::upload);
     BOOST_CHECK_THROW(place.queue->finish(), std::runtime_error);
+}
+
+// stop() waits for the slices under way, so each must be short in time.
+GPUDSP_TEST_ON_DEVICES(a_small_hop_makes_small_slices)
+{
+    qa::workplace place(device);
+    constexpr std::size_t size = 65536;
+    const auto psd = psd::make_engine({ sample_type::cf32, size, 1, size }, *place.queue);
+    psd->set_window(psd::window(window_shape::hann, size));
+    psd->set_averages(1'000'000);
+    const auto bank =
+        pfb::make_engine({ sample_type::cf32, size, 1, 1, 1 }, *place.queue);
+    bank->set_taps(pfb::prototype(std::vector<double>(size, 1), false));
+    bank->set_map({ 0 });
+
+    const std::vector<std::complex<float>> samples(1 << 20);
+    std::vector<std::complex<float>> results(samples.size());
+    const double most = place.device->staging().slice_cost / (size * std::log2(size));
+    for (const auto& [engine, item_bytes] :
+         { std::pair<stream::engine*, std::size_t>(psd.get(), 4 * size),
+           { bank.get(), 8 } }) {
+        stream::pipeline line(*place.queue, *engine, { 1, 8 }, { 1, item_bytes });
+        line.connect({ { nullptr, true, false } }, { { nullptr, true, false } });
+        BOOST_TEST(line.tray_room() < most);
+        const std::size_t taken = line.submit({ samples.data() },
+                                              samples.size(),
+                                              { results.data() },
+                                              8 * results.size() / item_bytes)
+                                      .consumed;
+        BOOST_TEST(taken > 0U);
+        BOOST_TEST(taken < most);
+    }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 namespace gr::gpudsp::stream {
 
@@ -23,19 +24,37 @@ void tag_queue::add(std::vector<gr::tag_t>& tags)
     std::stable_sort(tags.begin(), tags.end(), [](const auto& a, const auto& b) {
         return a.offset < b.offset;
     });
-    for (const gr::tag_t& tag : tags) {
-        d_entries.push_back({ tag, d_rate });
-        const double rate = pmt::eq(tag.key, rx_rate) ? tag_number(tag).value_or(0) : 0;
-        if (rate > 0 && std::isfinite(rate)) {
-            // Radios put rx_time before rx_rate on the same item.
-            d_rate = rate;
-            for (auto same = d_entries.rbegin();
-                 same != d_entries.rend() && same->tag.offset == tag.offset;
-                 ++same) {
-                same->rate = rate;
-            }
+    // Radios put rx_time before rx_rate on the same item, so an item's rate comes first.
+    for (auto first = tags.begin(), next = first; first != tags.end();) {
+        for (; next != tags.end() && next->offset == first->offset; ++next) {
+            const double rate =
+                pmt::eq(next->key, rx_rate) ? tag_number(*next).value_or(0) : 0;
+            d_rate = rate > 0 && std::isfinite(rate) ? rate : d_rate;
+        }
+        for (; first != next; ++first) {
+            d_entries.push_back({ *first, d_rate });
         }
     }
+}
+
+bool tag_queue::thin(std::uint64_t end)
+{
+    if (d_entries.size() <= 2 * d_kept || d_entries[2 * d_kept].tag.offset >= end) {
+        return false;
+    }
+    const auto newest =
+        std::partition_point(d_entries.begin(),
+                             d_entries.end(),
+                             [end](const entry& each) { return each.tag.offset < end; }) -
+        least_kept;
+    std::unordered_set<pmt::pmt_t> keys;
+    const auto kept = std::remove_if(
+        std::make_reverse_iterator(newest), d_entries.rend(), [&keys](const entry& each) {
+            return !keys.insert(each.tag.key).second;
+        });
+    d_entries.erase(d_entries.begin(), kept.base());
+    d_kept = least_kept + keys.size();
+    return true;
 }
 
 std::optional<tag_queue::entry> tag_queue::take_before(std::uint64_t end)

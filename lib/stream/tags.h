@@ -22,6 +22,8 @@ public:
         double rate = 0; ///< the rx_rate in force there; 0 if there is none
     };
 
+    static constexpr std::size_t least_kept = 65536;
+
     /// Takes tags that lie behind all earlier ones.
     void add(std::vector<gr::tag_t>& tags);
 
@@ -31,9 +33,14 @@ public:
     /// Forgets the tags from `position` on.
     void drop_from(std::uint64_t position);
 
+    /// If far more than `least_kept` tags lie before `end`, keeps only the newest so many
+    /// and the last of each key. Says whether it did.
+    bool thin(std::uint64_t end);
+
 private:
     std::deque<entry> d_entries;
     double d_rate = 0;
+    std::size_t d_kept = least_kept; ///< by the last thinning
 };
 
 /// Corrects an rx_time tag that moves by `samples`. Other tags stay as they are, and so

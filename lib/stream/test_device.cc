@@ -183,7 +183,10 @@ public:
     std::string name() const override { return d_name; }
 
     // A GPU's rings, with slices so small that short streams reuse every buffer.
-    staging_sizes staging() const override { return { 32 * mebibyte, 32 * kibibyte, 4 }; }
+    staging_sizes staging() const override
+    {
+        return { 32 * mebibyte, 32 * kibibyte, 4, 0x1p25 };
+    }
 
     memory allocate(std::size_t bytes) override
     {

@@ -64,7 +64,7 @@ void bind_fft(py::module& module)
         .def(
             "set_window",
             [](fft& self, const py::object& window) {
-                self.set_window(to_fft_window(window));
+                return self.set_window(to_fft_window(window));
             },
             py::arg("window"));
 
