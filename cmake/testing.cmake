@@ -14,8 +14,8 @@ set(GPUDSP_SANITIZE "" CACHE STRING "The sanitizers of the target qa_sanitized")
 # The stream layer's tests and the blocks in one program, for scripts/sanitize.
 function(gpudsp_add_sanitized_tests)
     get_target_property(sources gnuradio-gpudsp SOURCES)
-    list(FILTER sources EXCLUDE REGEX "^(source|persistence)/")
-    list(FILTER ARGN INCLUDE REGEX "^stream/")
+    list(FILTER sources EXCLUDE REGEX "^(source|persistence)/|^live/(radio|subscriber)")
+    list(FILTER ARGN INCLUDE REGEX "^(stream|live)/")
     add_executable(qa_sanitized common/qa_main.cc ${sources} ${ARGN})
     gpudsp_compile_together(qa_sanitized)
     # Unless they are optimised, these loops take three quarters of the run.

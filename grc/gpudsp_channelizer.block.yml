@@ -78,7 +78,7 @@ asserts:
 - ${ channel_map is None or -channels <= min(channel_map, default=0) }
 - ${ channel_map is None or max(channel_map, default=0) < channels }
 - ${ 1 <= batch <= 4096 }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 - ${ buffer_bytes is None or buffer_bytes >= 0 }
 
 templates:

@@ -56,7 +56,7 @@ outputs:
 asserts:
 - ${ 1 <= size <= 2**24 }
 - ${ window is None or len(window) in (0, size) }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 - ${ buffer_bytes is None or buffer_bytes >= 0 }
 
 templates:

@@ -56,7 +56,7 @@ asserts:
 - ${ 1 <= rows <= 2**24 }
 - ${ 1 <= cols <= 2**24 }
 - ${ rows * cols <= 2**25 }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 - ${ buffer_bytes is None or buffer_bytes >= 0 }
 
 templates:

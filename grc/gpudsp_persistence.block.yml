@@ -62,7 +62,7 @@ asserts:
 - ${ -370 <= min_db < max_db <= 370 }
 - ${ 1 <= spectra < 2**31 }
 - ${ columns is None or 1 <= columns <= channels }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 - ${ buffer_bytes is None or buffer_bytes >= 0 }
 
 templates:

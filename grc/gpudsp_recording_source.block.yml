@@ -14,6 +14,11 @@ parameters:
   options: [cf32, cf64, rf32, rf64, ci16, ri16, ci8, ri8, cu8]
   option_attributes:
     dtype: [complex, fc64, float, f64, sc16, short, sc8, byte, sc8]
+- id: convert
+  label: Convert to Output Type
+  dtype: bool
+  options: ['False', 'True']
+  hide: ${ 'none' if convert else 'part' }
 - id: repeat  # GRC's templates reserve the words loop and capture
   label: Loop
   dtype: bool
@@ -67,6 +72,7 @@ outputs:
 
 asserts:
 - ${ len(path) > 0 }
+- ${ not convert or expect in ('cf32', 'rf32') }
 - ${ rate is None or isinstance(rate, str) or rate >= 1 }
 - ${ channel is None or channel >= 0 }
 - ${ capture_index is None or capture_index >= 0 }
@@ -86,14 +92,16 @@ templates:
         iq=${iq},
         capture=${capture_index or None},
         buffer_bytes=${buffer_bytes or None},
-        expect='${expect}')
+        expect='${expect}',
+        output='${expect}' if ${convert} else None)
   callbacks:
   - set_loop(${repeat})
 
 documentation: |-
-  Streams a SigMF, WAV or raw recording, or a pipe. Each capture is tagged with rx_freq, rx_rate and rx_time, as far as the file's metadata or name gives them.
+  Streams a SigMF, WAV, NumPy, SDRangel or raw recording, or a pipe. Each capture is tagged with rx_freq, rx_rate and rx_time, as far as the file's metadata or name gives them.
 
   Output Type: the type that the file stores, or floats if that is not in the list. A file of another type stops the flowgraph with an error that names the right one. Give the GPU DSP blocks that read it the same Input Type.
+  Convert to Output Type: gives cf32, or rf32 from real samples, whatever the file stores. Stock blocks need that; the GPU DSP blocks are faster without it.
   Loop: repeats a file. It can change while running.
   Real Time: gives samples at the recording's rate, so no Throttle is needed.
   Channel: one of several interleaved channels, from 0. Two real ones may be read as I and Q instead.

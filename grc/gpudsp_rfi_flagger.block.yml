@@ -99,7 +99,7 @@ asserts:
 - ${ {type(pair) for pair in protect or []} <= {tuple, list} }
 - ${ all(0 <= first <= last for first, last in protect or []) }
 - ${ max([0] + [last for _, last in protect or []]) < channels }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 - ${ 0.1 <= threshold <= 1000 }
 - ${ 1 <= ratio <= 4 }
 - ${ 1 <= windows <= 9 }

@@ -50,7 +50,7 @@ asserts:
 - ${ samp_rate > 0 }
 - ${ 64 <= nfft <= 2**20 }
 - ${ nfft <= 16384 or nfft % 1024 == 0 }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 
 templates:
   imports: from gnuradio import gpudsp

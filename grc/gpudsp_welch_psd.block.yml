@@ -108,7 +108,7 @@ asserts:
 - ${ scaling in ('density', 'spectrum', 'none') }
 - ${ set(detectors.replace(' ', '').split(',')) <= {'mean', 'max', 'min', 'kurtosis'} }
 - ${ len(set(detectors.replace(' ', '').split(','))) == len(detectors.split(',')) }
-- ${ device in ('auto', 'cpu', 'cuda') or device.removeprefix('cuda:').isdigit() }
+- ${ device.lower() in ('auto', 'cpu', 'cuda') or device.lower().removeprefix('cuda:').isdigit() }
 - ${ buffer_bytes is None or buffer_bytes >= 0 }
 
 templates:

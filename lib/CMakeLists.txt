@@ -16,6 +16,9 @@ add_library(gnuradio-gpudsp SHARED
     channelizer/engine.cc
     channelizer/fold.cc
     channelizer/prototype.cc
+    clipping/block.cc
+    clipping/cpu.cc
+    clipping/engine.cc
     fft/block.cc
     fft/cpu.cc
     fft/engine.cc
@@ -23,6 +26,7 @@ add_library(gnuradio-gpudsp SHARED
     flagger/cpu.cc
     flagger/engine.cc
     flagger/options.cc
+    live/tag_header.cc
     persistence/block.cc
     persistence/cpu.cc
     persistence/engine.cc
@@ -33,11 +37,13 @@ add_library(gnuradio-gpudsp SHARED
     source/block.cc
     source/crew.cc
     source/frames.cc
-    source/reader.cc)
+    source/read_ahead.cc
+    source/reader.cc
+    source/timeline.cc)
 add_library(gnuradio::gnuradio-gpudsp ALIAS gnuradio-gpudsp)
 gpudsp_compile_together(gnuradio-gpudsp)
 # Neither changes a result, and loops that choose between floats vectorise only so.
-set_source_files_properties(flagger/cpu.cc PROPERTIES
+set_source_files_properties(clipping/cpu.cc flagger/cpu.cc PROPERTIES
     COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 if(GPUDSP_WITH_CUDA)
@@ -48,6 +54,7 @@ if(GPUDSP_WITH_CUDA)
         cuda/library_fft.cc
         cuda/sequence.cc
         channelizer/cuda.cu
+        clipping/cuda.cu
         fft/cuda.cu
         flagger/cuda.cu
         persistence/cuda.cu
@@ -62,8 +69,24 @@ else()
     target_sources(gnuradio-gpudsp PRIVATE cuda/absent.cc)
 endif()
 
+if(SOAPY_FOUND)
+    target_sources(gnuradio-gpudsp PRIVATE live/radio.cc)
+    target_link_libraries(gnuradio-gpudsp PRIVATE PkgConfig::SOAPY)
+else()
+    message(STATUS "gr-gpudsp: SoapySDR was not found, so the commands cannot open radios")
+endif()
+if(ZEROMQ_FOUND)
+    target_sources(gnuradio-gpudsp PRIVATE live/subscriber.cc)
+    target_link_libraries(gnuradio-gpudsp PRIVATE PkgConfig::ZEROMQ)
+else()
+    message(STATUS "gr-gpudsp: libzmq was not found, so the commands cannot read its streams")
+endif()
+
 set(definitions
-    GPUDSP_VERSION="${PROJECT_VERSION}" GPUDSP_WITH_CUDA=$<BOOL:${GPUDSP_WITH_CUDA}>)
+    GPUDSP_VERSION="${PROJECT_VERSION}"
+    GPUDSP_WITH_CUDA=$<BOOL:${GPUDSP_WITH_CUDA}>
+    GPUDSP_WITH_SOAPY=$<BOOL:${SOAPY_FOUND}>
+    GPUDSP_WITH_ZEROMQ=$<BOOL:${ZEROMQ_FOUND}>)
 target_compile_definitions(gnuradio-gpudsp PRIVATE ${definitions})
 target_compile_features(gnuradio-gpudsp PUBLIC cxx_std_17)
 target_include_directories(gnuradio-gpudsp
@@ -92,8 +115,10 @@ gpudsp_add_cpp_tests(
     stream/qa_residency.cc
     stream/qa_slow_readers.cc
     channelizer/qa_channelizer_engines.cc
+    clipping/qa_clipping_engines.cc
     fft/qa_fft_engines.cc
     flagger/qa_flagger_engines.cc
+    live/qa_tag_header.cc
     persistence/qa_persistence_engines.cc
     psd/qa_psd_engines.cc
     psd/qa_runs.cc)

@@ -6,13 +6,21 @@
 
 namespace gr::gpudsp {
 
-/// A run of samples that lie together in a file and share one tuning.
+/// Samples that lie together in a file.
+struct extent {
+    std::int64_t offset = 0; ///< in bytes, from the start of the file
+    std::int64_t samples = 0;
+};
+
+/// A run of samples that share one tuning.
 struct capture {
     std::int64_t offset = 0;             ///< in bytes, from the start of the file
     std::optional<std::int64_t> samples; ///< all that follow, if unset
     std::optional<double> centre;        ///< in Hz
     /// Of its first sample: whole seconds since 1970, and a fraction.
     std::optional<std::pair<std::uint64_t, double>> time;
+    std::optional<double> samp_rate = {}; ///< if not the recording's
+    std::vector<extent> more = {};        ///< where it goes on, if the file interrupts it
 };
 
 /// Where a recording's samples lie and what they mean. In Python, recording_source
@@ -29,6 +37,10 @@ struct recording_source_options {
     bool loop = false;
     bool realtime = false; ///< give samples at samp_rate, as a radio would
     std::optional<std::int64_t> buffer_bytes; ///< the ring to ask for: 32 MiB if unset
+
+    std::optional<std::int64_t>
+        used_bits = {}; ///< if signed integers fill only their low bits
+    std::optional<sample_type> output = {}; ///< cf32 or rf32 to convert to that
 };
 
 /// Streams a file or a pipe, and tags each capture with rx_freq, rx_rate and rx_time.
@@ -42,11 +54,12 @@ public:
     /// file cannot be read.
     static sptr make(const options& given);
 
-    /// The stored type if the other blocks take it as `input`, and else floats.
+    /// By default the stored type if the other blocks take it as `input`, and else
+    /// floats.
     virtual sample_type output_type() const = 0;
     /// The length of all captures together; none for a pipe.
     virtual std::optional<std::int64_t> samples() const = 0;
-    /// The next sample to read.
+    /// The next sample to read. A new run goes back to the first that was not consumed.
     virtual std::int64_t position() const = 0;
     /// Once a pipe has closed, the bytes that it gave after its last whole sample.
     virtual std::int64_t stray_bytes() const = 0;

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "common/arguments.h"
 #include "common/samples.h"
+#include "source/read_ahead.h"
 #include "source/reader.h"
+#include "source/timeline.h"
 #include "stream/rings.h"
 #include "stream/tags.h"
 
+#include <gnuradio/block_detail.h>
 #include <gnuradio/io_signature.h>
 
 #include <atomic>
 #include <chrono>
-#include <limits>
 #include <utility>
 
 namespace gr::gpudsp {
@@ -19,17 +21,15 @@ using clock = std::chrono::steady_clock;
 using seconds = std::chrono::duration<double>;
 
 constexpr std::int64_t usual_buffer_bytes = 32 * mebibyte;
-constexpr std::int64_t endless = std::numeric_limits<std::int64_t>::max();
 
 /// Hands out samples as a radio would.
 class pacer
 {
 public:
-    explicit pacer(double rate) : d_rate(rate) {}
-
     /// Waits a moment if few samples are due, and says how many are, up to `most`.
-    std::int64_t wait(std::int64_t most)
+    std::int64_t wait(std::int64_t most, double rate)
     {
+        d_rate = rate;
         constexpr seconds step(0.002);
         constexpr double longest_lag = 0.5; // what a stall delays further is not made up
         const auto due = [this] {
@@ -51,7 +51,7 @@ public:
     void restart() { d_time = clock::now(); }
 
 private:
-    double d_rate;
+    double d_rate = 0;
     std::chrono::time_point<clock, seconds> d_time; ///< of the next sample
 };
 
@@ -65,17 +65,16 @@ public:
               gr::io_signature::make(1, 1, int(sample_bytes(format.output_type())))),
           d_format(format),
           d_reader(given.path, format),
-          d_captures(given.captures),
+          d_timeline(given.captures, d_reader.file_bytes(), format.bytes()),
           d_rate(given.samp_rate)
     {
         // work() does the waiting. The scheduler would add 250 ms to each empty call.
         set_blkd_input_timer_value(0);
-        locate_captures();
         if (given.loop) {
             set_loop(true);
         }
         if (given.realtime) {
-            d_pacer.emplace(d_rate);
+            d_pacer.emplace();
         }
         if (const std::size_t bytes = given.buffer_bytes.value_or(usual_buffer_bytes)) {
             set_min_output_buffer(
@@ -89,7 +88,7 @@ public:
 
     std::optional<std::int64_t> samples() const override
     {
-        return d_reader.file_bytes() ? std::optional(d_ends.back()) : std::nullopt;
+        return d_reader.file_bytes() ? std::optional(d_timeline.length()) : std::nullopt;
     }
 
     std::string error() const override
@@ -101,9 +100,10 @@ public:
     void seek(std::int64_t sample) override
     {
         require_file("sample", sample);
-        in_range("sample", sample, 0, d_ends.back());
+        in_range("sample", sample, 0, d_timeline.length());
         const std::lock_guard lock(d_mutex);
         d_position = sample;
+        d_since_seek = 0;
         d_jumped = true;
     }
 
@@ -111,6 +111,24 @@ public:
     {
         require_file("loop", loop ? "True" : "False");
         d_loop = loop;
+    }
+
+    // The runtime calls this after one run's threads have ended, and before it empties
+    // the rings for the next.
+    bool check_topology(int /*ninputs*/, int /*noutputs*/) override
+    {
+        const std::lock_guard lock(d_mutex);
+        const std::int64_t back = std::min(std::int64_t(d_ahead.items()), d_since_seek);
+        if (back > 0 && !d_reader.file_bytes()) {
+            d_reader.put_back(d_ahead.newest(back), back);
+        }
+        d_ahead.forget();
+        d_since_seek -= back;
+        d_position -= back;
+        if (d_position < 0) { // in an earlier pass of a loop
+            d_position = (d_position + 1) % d_timeline.length() + d_timeline.length() - 1;
+        }
+        return true;
     }
 
     bool start() override
@@ -121,6 +139,7 @@ public:
             set_max_output_buffer(-1);
         }
         const std::lock_guard lock(d_mutex);
+        d_ahead.watch(detail()->output(0));
         d_error.clear();
         d_jumped = true; // unlock() discards tags, so a new run says again where it is
         if (d_pacer) {
@@ -152,54 +171,25 @@ private:
         }
     }
 
-    void locate_captures()
-    {
-        const std::optional<std::int64_t> size = d_reader.file_bytes();
-        if (d_captures.empty() ||
-            (!size && (d_captures.size() > 1 || d_captures[0].offset != 0))) {
-            refuse("captures",
-                   describe(d_captures),
-                   "must be one or more, and for a pipe one from offset 0");
-        }
-        for (const capture& each : d_captures) {
-            const std::string name = "captures[" + std::to_string(d_ends.size()) + "]";
-            in_range(name + ".offset", each.offset, 0, endless);
-            const std::int64_t most =
-                size ? std::max<std::int64_t>(*size - each.offset, 0) /
-                           std::int64_t(d_format.bytes())
-                     : endless;
-            const auto length = std::int64_t(in_range(name + ".samples",
-                                                      each.samples.value_or(most),
-                                                      0,
-                                                      most,
-                                                      "what the file holds"));
-            d_ends.push_back((d_ends.empty() ? 0 : d_ends.back()) + length);
-        }
-    }
-
     int read(std::int64_t room, std::byte* out)
     {
         std::unique_lock lock(d_mutex);
-        if (d_position == d_ends.back() && d_loop) {
+        if (d_position == d_timeline.length() && d_loop) {
             d_position = 0;
         }
         const std::int64_t first = d_position;
         const bool jumped = std::exchange(d_jumped, false);
         lock.unlock();
-        if (first == d_ends.back()) {
+        if (first == d_timeline.length()) {
             return WORK_DONE;
         }
 
-        const std::size_t index =
-            std::upper_bound(d_ends.begin(), d_ends.end(), first) - d_ends.begin();
-        const std::int64_t into = first - (index > 0 ? d_ends[index - 1] : 0);
-        std::int64_t count = std::min(room, d_ends[index] - first);
-        count = d_pacer ? d_pacer->wait(count) : count;
+        const source::timeline::place next = d_timeline.find(first);
+        const double rate = next.owner.samp_rate.value_or(d_rate);
+        std::int64_t count = std::min(room, next.together);
+        count = d_pacer ? d_pacer->wait(count, rate) : count;
         if (d_reader.file_bytes()) {
-            d_reader.read_at(d_captures[index].offset +
-                                 into * std::int64_t(d_format.bytes()),
-                             count,
-                             out);
+            d_reader.read_at(next.offset, count, out);
         } else if (const auto arrived = d_reader.read_arrived(count, out)) {
             count = std::int64_t(*arrived);
         } else {
@@ -213,20 +203,21 @@ private:
         if (d_pacer) {
             d_pacer->advance(count);
         }
-        if (count > 0 && (jumped || into == 0)) {
-            tag(d_captures[index], into);
+        if (count > 0 && (jumped || next.into == 0)) {
+            tag(next.owner, next.into, rate);
         }
 
         lock.lock();
         if (!d_jumped) {
             d_position = first + count;
+            d_since_seek += count;
             d_jumped = jumped && count == 0;
         }
         return static_cast<int>(count);
     }
 
     /// Tags the next output, which lies `into` samples into a capture.
-    void tag(const capture& from, std::int64_t into)
+    void tag(const capture& from, std::int64_t into, double rate)
     {
         const auto add = [&](const char* key, const pmt::pmt_t& value) {
             gr::tag_t tag;
@@ -234,16 +225,16 @@ private:
             tag.key = pmt::intern(key);
             tag.value = value;
             tag.srcid = alias_pmt();
-            stream::shift_time(tag, into, d_rate);
+            stream::shift_time(tag, into, rate);
             add_item_tag(0, tag);
         };
-        if (from.time && (into == 0 || d_rate > 0)) {
+        if (from.time && (into == 0 || rate > 0)) {
             add("rx_time",
                 pmt::make_tuple(pmt::from_uint64(from.time->first),
                                 pmt::from_double(from.time->second)));
         }
-        if (d_rate > 0) {
-            add("rx_rate", pmt::from_double(d_rate));
+        if (rate > 0) {
+            add("rx_rate", pmt::from_double(rate));
         }
         if (from.centre) {
             add("rx_freq", pmt::from_double(*from.centre));
@@ -252,8 +243,7 @@ private:
 
     const source::frame_format d_format;
     source::reader d_reader;
-    const std::vector<capture> d_captures;
-    std::vector<std::int64_t> d_ends; ///< the sample after each capture
+    const source::timeline d_timeline;
     const double d_rate;
     std::optional<pacer> d_pacer;
     std::atomic<bool> d_loop = false;
@@ -261,6 +251,8 @@ private:
 
     mutable std::mutex d_mutex; ///< guards changes to the rest
     std::atomic<std::int64_t> d_position = 0;
+    std::int64_t d_since_seek = 0; ///< samples given; a new run goes no further back
+    source::read_ahead d_ahead;
     bool d_jumped = true;
     std::string d_error;
 };

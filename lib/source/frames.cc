@@ -15,7 +15,8 @@ frame_format::frame_format(const recording_source_options& given)
       d_channel(in_range("channel", given.channel, 0, given.channels - 1))
 {
     std::smatch name;
-    if (!std::regex_match(given.datatype,
+    if (given.datatype.size() > 8 ||
+        !std::regex_match(given.datatype,
                           name,
                           std::regex("(([cr])(f32|f64|[iu](?:8|16|24|32)))(_le|_be)?"))) {
         refuse("datatype",
@@ -34,28 +35,45 @@ frame_format::frame_format(const recording_source_options& given)
         { "ci8", sample_type::ci8 },   { "ri8", sample_type::ri8 },
         { "cu8", sample_type::cu8 }
     };
-    d_native = !d_big_endian && native.count(name[1]) > 0;
-    d_output = native.at(d_native ? name.str(1)
-                                  : name.str(2) + (d_part_bytes == 8 ? "f64" : "f32"));
+    if (given.used_bits) {
+        const auto bits = std::int64_t(8 * d_part_bytes);
+        in_range("used_bits", *given.used_bits, d_kind == 'i' ? 1 : bits, bits);
+        d_gain = std::ldexp(1, int(bits - *given.used_bits));
+    }
+    if (!d_big_endian && d_gain == 1 && native.count(name[1]) > 0) {
+        d_stored = native.at(name[1]);
+    }
+    d_output = given.output.value_or(
+        d_stored.value_or(native.at(name.str(2) + (d_part_bytes == 8 ? "f64" : "f32"))));
+    if (given.output && d_output != sample_type::cf32 &&
+        (d_output != sample_type::rf32 || d_parts == 2)) {
+        throw std::invalid_argument("output must be cf32, or rf32 for real samples");
+    }
 }
 
 void frame_format::to_output(const std::byte* frames,
                              std::size_t count,
                              std::byte* out) const
 {
+    const std::size_t out_parts = is_real(d_output) ? 1 : 2;
+    if (d_stored && d_stored != d_output && d_channels == 1) {
+        convert(*d_stored, frames, count, int(out_parts), reinterpret_cast<float*>(out));
+        return;
+    }
     const std::size_t stored = d_parts * d_part_bytes;
     const std::byte* sample = frames + d_channel * stored;
     for (std::size_t n = 0; n < count; ++n, sample += bytes()) {
-        if (d_native) {
+        if (d_stored == d_output) {
             std::memcpy(out + n * stored, sample, stored);
             continue;
         }
-        for (std::size_t part = 0; part < d_parts; ++part) {
-            const double number = value(sample + part * d_part_bytes);
+        for (std::size_t part = 0; part < out_parts; ++part) {
+            const double number =
+                part < d_parts ? d_gain * value(sample + part * d_part_bytes) : 0;
             if (is_double(d_output)) {
-                reinterpret_cast<double*>(out)[n * d_parts + part] = number;
+                reinterpret_cast<double*>(out)[n * out_parts + part] = number;
             } else {
-                reinterpret_cast<float*>(out)[n * d_parts + part] = float(number);
+                reinterpret_cast<float*>(out)[n * out_parts + part] = float(number);
             }
         }
     }

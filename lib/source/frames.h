@@ -15,7 +15,7 @@ public:
     std::size_t bytes() const { return d_channels * d_parts * d_part_bytes; }
     sample_type output_type() const { return d_output; }
     /// Whether frames are output items as they stand.
-    bool is_output() const { return d_native && d_channels == 1; }
+    bool is_output() const { return d_stored == d_output && d_channels == 1; }
 
     void to_output(const std::byte* frames, std::size_t count, std::byte* out) const;
 
@@ -28,7 +28,8 @@ private:
     std::size_t d_part_bytes = 0;
     char d_kind = 0; ///< f, i or u
     bool d_big_endian = false;
-    bool d_native = false;
+    double d_gain = 1;                   ///< makes up for unused bits
+    std::optional<sample_type> d_stored; ///< if the blocks know the type
     sample_type d_output = sample_type::cf32;
 };
 

@@ -87,8 +87,22 @@ void reader::read_exactly(std::int64_t offset, std::size_t bytes, std::byte* to)
     }
 }
 
+void reader::put_back(const std::byte* items, std::size_t count)
+{
+    d_put_back.insert(
+        d_put_back.begin(), items, items + count * sample_bytes(d_format.output_type()));
+}
+
 std::optional<std::size_t> reader::read_arrived(std::size_t count, std::byte* out)
 {
+    if (!d_put_back.empty()) {
+        const std::size_t item = sample_bytes(d_format.output_type());
+        count = std::min(count, d_put_back.size() / item);
+        const auto end = d_put_back.begin() + std::ptrdiff_t(count * item);
+        std::copy(d_put_back.begin(), end, out);
+        d_put_back.erase(d_put_back.begin(), end);
+        return count;
+    }
     const std::size_t frame = d_format.bytes();
     const std::size_t room = std::min(count * frame, d_frames.size());
     std::size_t filled = d_stray;

@@ -4,6 +4,8 @@
 #include "source/crew.h"
 #include "source/frames.h"
 
+#include <deque>
+
 namespace gr::gpudsp::source {
 
 /// An open file or pipe, read as output items. Faults throw std::runtime_error.
@@ -23,6 +25,9 @@ public:
     /// the first. Gives none at its end.
     std::optional<std::size_t> read_arrived(std::size_t count, std::byte* out);
 
+    /// Has read_arrived() give these output items again, before any others.
+    void put_back(const std::byte* items, std::size_t count);
+
     /// The bytes that a pipe has given of a frame that is not yet whole.
     std::size_t stray_bytes() const { return d_stray; }
 
@@ -36,6 +41,7 @@ private:
     std::optional<crew> d_crew;
     std::vector<std::byte> d_frames; ///< before they become output items
     std::size_t d_stray = 0;
+    std::deque<std::byte> d_put_back;
 };
 
 } // namespace gr::gpudsp::source

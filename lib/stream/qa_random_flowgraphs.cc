@@ -2,6 +2,7 @@
 // Seeded random flowgraphs, each held to the results of its blocks taken one at a time.
 // GPUDSP_FIRST_SEED and GPUDSP_SEEDS choose which, and how many.
 
+#include "clipping/block.h"
 #include "stream/qa_network_support.h"
 
 #include <gnuradio/blocks/multiply_const.h>
@@ -132,6 +133,8 @@ private:
             add_awkward_reader(index);
         } else if (one_in(6)) {
             add_reshaper(index);
+        } else if (index == 0 && from.length() == 1 && one_in(4)) {
+            add_clip_meter(index); // elsewhere, rounding upstream could move a count
         } else if (from.length() == 1) {
             one_in(2) ? add_psd(index) : add_channelizer(index);
         } else if (from.is_power && from.length() >= 16 && !one_in(3)) {
@@ -179,6 +182,13 @@ private:
             given.detectors = { psd_detector::max, psd_detector::mean };
         }
         add(welch_psd::make(given), { index }, false);
+    }
+
+    void add_clip_meter(std::size_t index)
+    {
+        auto given = qa::options_of<clip_meter>(options_for(d_branches[index]));
+        given.samples = between(500, 20'000);
+        add(clip_meter::make(given), { index }, false);
     }
 
     void add_channelizer(std::size_t index)

@@ -7,13 +7,16 @@ set(destination ${GPUDSP_PYTHON_DIR}/gnuradio/gpudsp)
 pybind11_add_module(gpudsp_python NO_EXTRAS
     bindings/arguments.cc
     bindings/channelizer.cc
+    bindings/clip_meter.cc
     bindings/fft.cc
+    bindings/live_sources.cc
     bindings/module.cc
     bindings/persistence.cc
     bindings/recording_source.cc
     bindings/rfi_flagger.cc
     bindings/welch_psd.cc)
-target_link_libraries(gpudsp_python PRIVATE gpudsp-internal)
+target_link_libraries(gpudsp_python
+    PRIVATE gpudsp-internal $<TARGET_NAME_IF_EXISTS:PkgConfig::SOAPY>)
 # A module sees GNU Radio's classes only if both have the same pybind11 ABI tags.
 # conda-forge blanks those, in macros that would also want a docstring file for each header.
 file(READ ${Gnuradio_DIR}/GrPybind.cmake macros)

@@ -29,7 +29,15 @@ class RecordingSource(BlockTestCase, FileCase):
         given |= {"format": "ri16_be", "rate": 2.4e6, "freq": 0, "channel": 0}
         given |= {"buffer_bytes": 0, "expect": "ci8"}
         passed = self.arguments(repeat=True, capture_index=0, **given)
-        self.assertEqual(passed, given | {"loop": True, "capture": 0})
+        self.assertEqual(passed, given | {"loop": True, "capture": 0, "output": None})
+
+    def test_conversion_gives_the_chosen_type(self):
+        block = place(self.name, path=str(self.write("x_1k.cs16")), convert=True)
+        self.assert_ports_match(block)
+        self.assertEqual(
+            drain(make(block)).items.tobytes(), (RAMP / 32768).astype("<f4").tobytes()
+        )
+        self.assert_marked({"convert": True, "expect": "ci8"})
 
     def test_every_listed_type_gives_the_real_port(self):
         types = list(place(self.name).params["expect"].options)

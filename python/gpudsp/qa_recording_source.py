@@ -78,6 +78,7 @@ class Arguments(FileCase):
             ({"freq": 1e13}, "freq=1.*: must be from"),
             ({"buffer_bytes": -1}, "buffer_bytes=-1: must be from 0"),
             ({"expect": "cf32"}, "expect='cf32': .* gives ri16"),
+            ({"output": "ci8"}, "output='ci8': must be cf32 or rf32, or None"),
             ({"path": 5}, "path=5"),
             ({"path": self.folder / "gone"}, "no such file"),
             ({"path": self.write("x.cu8")}, "rate is unknown; give rate, such as"),
@@ -113,6 +114,21 @@ class Reading(FileCase):
             meta = self.pair(b"HDR" + data.tobytes(), captures, **fields)
             got = drain(gpudsp.recording_source(meta, channel=channel)).items
             self.assertTrue(got.tobytes() == expected.tobytes(), datatype)
+
+    def test_conversion_for_stock_blocks(self):
+        for stored in qa.COMPONENT_TYPES:
+            items, exact = qa.encode(qa.noise(3000), stored)
+            meta = self.pair(items, datatype=stored)
+            source = gpudsp.recording_source(meta, output="cf32", expect="cf32")
+            self.assertEqual(source.sample_type(), "cf32")
+            got = drain(source, np.complex64).items[:, 0]
+            np.testing.assert_array_equal(got, exact.astype(np.complex64), stored)
+        meta = self.pair(RAMP.astype(">i2"), datatype="ri16_be", num_channels=2)
+        for output, dtype in (("cf32", np.complex64), ("rf32", np.float32)):
+            source = gpudsp.recording_source(meta, channel=1, output=output)
+            np.testing.assert_array_equal(
+                drain(source, dtype).items[:, 0], RAMP[1::2] / 32768
+            )
 
     def test_every_run_gets_the_large_ring(self):
         source = gpudsp.recording_source(self.write("x_1k.cu8", bytes(8 << 20)))
@@ -276,6 +292,76 @@ class Moving(CountingCase):
                 self.assertGreaterEqual(time.monotonic() - began, length / rate)
                 top.wait()
             np.testing.assert_array_equal(sink.items[:, 0], np.arange(length))
+
+
+class NewRuns(CountingCase):
+    """GNU Radio empties the ring for each, and the source is far ahead of its reader."""
+
+    def read_on(self, source, interrupt, total):
+        top, sink = gr.top_block(), Gate()
+        top.connect(source, sink)
+        top.start()
+        for sink.limit in (1000, 2500, total):
+            qa.wait_until(lambda: len(sink) == sink.limit, "the reader")
+            interrupt(top)
+        top.stop()
+        top.wait()
+        return sink
+
+    def test_go_on_from_the_first_sample_that_was_not_consumed(self):
+        def restart(top):
+            top.stop()
+            top.wait()
+            top.start()
+
+        for interrupt in (relock, restart):
+            for length, loop in ((5000, False), (10**7, False), (700, True)):
+                with self.subTest(interrupt.__name__, length=length):
+                    source = gpudsp.recording_source(
+                        self.counting(length), loop=loop, buffer_bytes=2**18
+                    )
+                    sink = self.read_on(source, interrupt, 5000)
+                    np.testing.assert_array_equal(
+                        sink.items[:, 0], np.arange(5000) % length
+                    )
+                    self.assert_jumps_are_tagged(sink)
+
+    def test_a_pipe_gives_again_what_was_in_the_ring(self):
+        read_end, write_end = os.pipe()
+        self.addCleanup(os.close, read_end)
+        with os.fdopen(write_end, "wb") as writer:
+            writer.write(np.arange(5000, dtype="<f4").tobytes())
+        source = gpudsp.recording_source(f"/dev/fd/{read_end}", format="rf32", rate=1)
+        sink = self.read_on(source, relock, 5000)
+        np.testing.assert_array_equal(sink.items[:, 0], np.arange(5000))
+        self.assertEqual(source.position(), 5000)
+
+    def test_a_seek_is_not_undone(self):
+        source = gpudsp.recording_source(self.counting(10**6), **SMALL_RING)
+
+        def seek_and_relock(top):
+            source.seek(500_000)
+            relock(top)
+
+        values = self.read_on(source, seek_and_relock, 3000).items[:, 0]
+        self.assertEqual(values[[999, 1000, 2500]].tolist(), [999, 500_000, 500_000])
+
+
+def relock(top):
+    top.lock()
+    top.unlock()
+
+
+class Gate(qa.Capture):
+    """Takes no more than `limit` items in all."""
+
+    def __init__(self):
+        super().__init__(4)
+        self.limit = 0
+
+    def work(self, inputs, outputs):
+        time.sleep(0.002)
+        return super().work([inputs[0][: self.limit - len(self)]], outputs)
 
 
 class OpenBlock(CountingCase):

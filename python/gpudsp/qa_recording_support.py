@@ -9,6 +9,9 @@ from pathlib import Path
 import numpy as np
 import qa_support as qa
 from gnuradio import gr
+from gnuradio.gpudsp.errors import GpudspError
+from gnuradio.gpudsp.recordings import Options
+from gnuradio.gpudsp.sources import open_reader
 
 RAMP = np.arange(-1000, 1000, dtype="<i2")  # 1000 samples of ci16
 PACKAGE_LOG = "gnuradio.gpudsp"
@@ -59,3 +62,19 @@ class FileCase(qa.TestCase):
     def assert_warned(self, logs, text):
         self.assertEqual(len(logs.output), 1)
         self.assertIn(text, logs.output[0])
+
+
+def read_bytes(path, **options):
+    """The type and the bytes that the blocks would get, read in awkward pieces."""
+    with contextlib.closing(open_reader(str(path), Options(**options))) as source:
+        block = source.block()
+        return block.sample_type(), drain(block, most=37).items.tobytes()
+
+
+class ReadCase(FileCase):
+    def assert_reads(self, source, type_name, data, **options):
+        self.assertEqual(read_bytes(source, **options), (type_name, bytes(data)))
+
+    def assert_refused(self, source, pattern, **options):
+        with self.assertRaisesRegex(GpudspError, pattern):
+            read_bytes(source, **options)

@@ -1,39 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Every file type and name style is described and read as it was written."""
+"""Raw files and SigMF pairs are described and read as they were written."""
 
-import importlib.util
-import io
 import itertools
 import json
 import os
-import struct
-import tarfile
-import unittest
-from contextlib import closing
 
 import numpy as np
-from gnuradio import gr_unittest
-from gnuradio.gpudsp.errors import GpudspError
+from gnuradio import gpudsp, gr_unittest
 from gnuradio.gpudsp.recordings import Options, SampleType, describe
-from gnuradio.gpudsp.sources import open_reader
-from qa_recording_support import PACKAGE_LOG, RAMP, FileCase, drain
-from scipy.io import wavfile
-
-
-def read_bytes(path, **options):
-    """The type and the bytes that the blocks would get, read in awkward pieces."""
-    with closing(open_reader(str(path), Options(**options))) as source:
-        block = source.block()
-        return block.sample_type(), drain(block, most=37).items.tobytes()
-
-
-class ReadCase(FileCase):
-    def assert_reads(self, source, type_name, data, **options):
-        self.assertEqual(read_bytes(source, **options), (type_name, bytes(data)))
-
-    def assert_refused(self, source, pattern, **options):
-        with self.assertRaisesRegex(GpudspError, pattern):
-            read_bytes(source, **options)
+from gnuradio.gpudsp.sources import open_live
+from qa_recording_support import PACKAGE_LOG, RAMP, ReadCase, drain
 
 
 class RawFiles(ReadCase):
@@ -47,6 +23,12 @@ class RawFiles(ReadCase):
             "fc32": "cf32",
             "complex16s": "ci8",
             "complex16u": "cu8",
+            "complex32s": "ci16",
+            "complex": "cf32",
+            "sc16": "ci16",
+            "sc8": "ci8",
+            "c16": "ci16",
+            "c8": "ci8",
         }
         for extension, type_name in types.items():
             for spelling in (extension, extension.upper()):
@@ -65,12 +47,75 @@ class RawFiles(ReadCase):
             ("x_868,95M_250k.cu8", 250e3, None),
             ("gqrx_20260101_120000_868950000_1600000_fc.raw", 1.6e6, 868.95e6),
             ("gqrx_20260101_120000_868950000_1600000_fc (1).RAW", 1.6e6, 868.95e6),
+            ("baseband_868950000Hz_12-00-00_2Msps.cs16", 2e6, 868.95e6),
+            ("x_446_00625MHz_2_048Msps.cu8", 2.048e6, 446.00625e6),
+            ("2026-01-01_12-30-45_433M_250k.cu8", 250e3, 433e6),
+            ("take_2_433.92M_1_250k.cu8", 250e3, 433.92e6),
+            ("b210_10Msps_g001_915MHz.cu8", 10e6, 915e6),
         ]:
             with self.subTest(name):
                 recording = describe(str(self.write(name)))
                 self.assertEqual(
                     (recording.rate, recording.common_centre()), (rate, centre)
                 )
+
+    def test_recorders_own_names(self):
+        for name, kind, rate, centre in [
+            (
+                "HackRF-20260101_120000-433_92MHz-2MSps-1_75MHz.complex16s",
+                "ci8",
+                2e6,
+                433.92e6,
+            ),
+            ("RTL-SDR-1_09GHz-250KSps.complex16u", "cu8", 250e3, 1.09e9),
+            (
+                "USRP-20260101_120000-868_3MHz-2_5MSps-2MHz.complex",
+                "cf32",
+                2.5e6,
+                868.3e6,
+            ),
+            ("2026-01-01_12-00-00_1024000SPS_137100000Hz.s16", "ci16", 1024e3, 137.1e6),
+            (
+                "2026-01-01_12-30-45-120_6000000SPS_1701300000Hz.f32",
+                "cf32",
+                6e6,
+                1701.3e6,
+            ),
+            ("2026-01-01_12-00-00_1024000SPS_137100000Hz.s8", "ci8", 1024e3, 137.1e6),
+            (
+                "name-f4.339200e+08-s2.000000e+06-t20260101120000.cfile",
+                "cf32",
+                2e6,
+                433.92e6,
+            ),
+            (
+                "sigdigger_20260101_120000Z_250000_7100000_float32_iq.raw",
+                "cf32",
+                250e3,
+                7.1e6,
+            ),
+        ]:
+            with self.subTest(name):
+                got = describe(str(self.write(name)))
+                self.assertEqual(
+                    (got.sample_type.name, got.rate, got.common_centre()),
+                    (kind, rate, centre),
+                )
+
+    def test_portapack_has_a_note_beside_its_samples(self):
+        path = str(self.write("BBD_0001.C16"))
+        self.assert_refused(path, "give --rate")
+        for start, end in (("", "\r\n"), ("\ufeff", " \n")):
+            note = f"{start}center_frequency=433920000{end}sample_rate = 500000{end}"
+            self.write("BBD_0001.TXT", note.encode())
+            got = describe(path)
+            self.assertEqual((got.rate, got.common_centre()), (500e3, 433.92e6))
+        self.write("BBD_0001.TXT", b"sample_rate=fast\ncenter_frequency=1e99")
+        self.assert_refused(path, "sample_rate is 'fast'; give --rate")
+        self.assert_refused(
+            path, "by BBD_0001.TXT the centre is 1e.99 .*--freq", rate=1.0
+        )
+        self.assert_reads(path, "ci16", RAMP, rate=1.0, freq=0.0)
 
     def test_the_folder_is_no_part_of_the_name(self):
         (self.folder / "433M_250k").mkdir()
@@ -84,6 +129,16 @@ class RawFiles(ReadCase):
             ("x_250k.raw", "give --format"),
             ("x_250k_1Msps.cu8", "250 kS/s or 1 MS/s; give --rate"),
             ("x_433M_868M_250k.cu8", "433 MHz or 868 MHz; give --freq"),
+            ("x_2_4msps.cs16", "2.4 MS/s or 4 MS/s; give --rate"),
+            ("x_12_5k.cs16", "5 kS/s or 12.5 kS/s; give --rate"),
+            ("x_433_92M_250k.cs16", "92 MHz or 433.92 MHz; give --freq"),
+            ("fm88_5MHz_250k.cs16", "5 MHz or 88.5 MHz; give --freq"),
+            ("14074_5kHz_250k.cs16", "5 kHz or 14.0745 MHz; give --freq"),
+            ("x_0.5sps.cu8", "rate is 0.5, which is not from 1 to 1e.12; give --rate"),
+            ("x_9999Gsps.cu8", "rate is 9.999e.12, .*give --rate"),
+            ("x_9999GHz_1k.cu8", "centre is 9.999e.12 Hz, .*give --freq"),
+            ("x-f1.0e+999-s1.0e+06-t1.cfile", "centre is inf"),
+            ("x_1k.s16", "give --format"),  # real for SoX, and complex for SatDump
             ("x-2_4MSps.complex16s", "2.4 MS/s or 4 MS/s; give --rate"),
             ("x-433_92MHz-2MSps.complex16s", "92 MHz or 433.92 MHz; give --freq"),
         ]:
@@ -111,15 +166,6 @@ class RawFiles(ReadCase):
 
 
 class Sigmf(ReadCase):
-    def archive(self, members, mode="w"):
-        path = self.folder / "packed.sigmf"
-        with tarfile.open(path, mode) as archive:
-            for name, data in members.items():
-                member = tarfile.TarInfo(name)
-                member.size = len(data)
-                archive.addfile(member, io.BytesIO(data))
-        return path
-
     def test_each_way_to_name_a_pair(self):
         self.pair(captures=[{"sample_start": 0, "frequency": 915e6}])
         (self.folder / "x.v1").mkdir()
@@ -257,105 +303,72 @@ class Sigmf(ReadCase):
         meta.unlink()
         self.assert_refused(self.write(data.name), "no .sigmf-meta file")
 
-    def test_archives(self):
-        meta = self.pair().read_bytes()
-        whole = {"a/a.sigmf-data": bytes(RAMP), "a/a.sigmf-meta": meta}
-        path = self.archive(whole | {"a/._a.sigmf-meta": b"attributes"})
-        self.assert_reads(path, "ci16", RAMP)
-        self.assert_reads(path.with_suffix(""), "ci16", RAMP)
-        os.truncate(path, 2000)
-        self.assert_refused(path, "not a whole, uncompressed tar")
-        self.assert_refused(self.archive(whole, "w:gz"), "not a whole, uncompressed tar")
-        self.assert_refused(self.archive(whole | {"b.sigmf-meta": meta}), "2 recordings")
-        self.assert_refused(self.archive({"a.sigmf-meta": meta}), "not in the archive")
+    def test_samples_that_are_compressed_are_named(self):
+        meta = self.pair()
+        meta.with_suffix(".sigmf-data").rename(meta.with_suffix(".sigmf-data.gz"))
+        self.assert_refused(meta, "compressed; unpack x.v1.sigmf-data.gz first")
 
+    def test_freq_stands_in_for_a_bad_frequency(self):
+        for stated in ("433920000", float("nan"), 1e300, [1]):
+            meta = self.pair(captures=[{"frequency": stated}])
+            self.assert_refused(meta, "core:frequency is .*give --freq")
+            self.assertEqual(describe(str(meta), Options(freq=5.0)).common_centre(), 5)
 
-def chunk(tag, body, size=None):
-    size = len(body) if size is None else size
-    return tag + struct.pack("<I", size) + body + bytes(len(body) % 2)
+    def test_times_with_any_offset_become_utc(self):
+        for stated in (
+            "2026-01-01T00:30:00.123456789+00:00",
+            "2026-01-01T06:00:00.123456789+05:30",
+            "2025-12-31T16:30:00.123456789-0800",
+            "2026-01-01 01:30:00.123456789+01",
+            "2026-01-01t00:30:00.123456789z",
+        ):
+            start = describe(str(self.pair(captures=[{"datetime": stated}]))).start
+            self.assertEqual(start.start_time, "2026-01-01T00:30:00.123456789Z")
+            self.assertEqual(start.time, (1_767_227_400, 0.123456789))  # by `date -u +%s`
 
+    def sdrangel(self, data, rates, **fields):
+        captures = [{"sample_start": 400 * n} for n in range(len(rates))]
+        meta = self.pair(data, captures, **fields)
+        document = json.loads(meta.read_text())
+        document["global"]["sdrangel:rx_bits"] = 24 if fields else 16
+        for capture, rate in zip(document["captures"], rates, strict=True):
+            capture["sdrangel:sample_rate"] = rate
+        meta.write_text(json.dumps(document))
+        return meta
 
-def fmt(tag=1, bits=16, extension=b""):
-    frame = 2 * bits // 8
-    fields = struct.pack("<HHIIHH", tag, 2, 2_000_000, 2_000_000 * frame, frame, bits)
-    return chunk(b"fmt ", fields + extension)
+    def test_sdrangel_has_24_bits_in_32(self):
+        meta = self.sdrangel(RAMP.astype("<i4") * 256, [48e3], datatype="ci32_le")
+        self.assert_reads(meta, "cf32", (RAMP / 32768).astype("<f4"))
+        self.assert_reads(self.sdrangel(RAMP, [48e3]), "ci16", RAMP)
 
+    def test_sdrangel_gives_each_capture_its_rate(self):
+        self.assertEqual(describe(str(self.sdrangel(RAMP, [96e3]))).rate, 96e3)
+        meta = self.sdrangel(RAMP, [48e3, 2e6])
+        self.assert_refused(meta, "2 rates, from 48 kS/s to 2 MS/s.*--capture N")
+        self.assertEqual(describe(str(meta), Options(capture=1)).rate, 2e6)
+        self.assert_reads(meta, "ci16", RAMP, rate=5.0)
+        tags = drain(gpudsp.recording_source(meta)).tags
+        self.assertEqual(tags, [(0, "rx_rate", 48e3), (400, "rx_rate", 2e6)])
+        playback = open_live(str(meta), Options())
+        playback.control("position", 400 / 48e3 + 100 / 2e6)
+        self.assertEqual(playback.block.position(), 500)
+        self.assertAlmostEqual(playback.duration, 400 / 48e3 + 600 / 2e6, 12)
 
-@unittest.skipUnless(importlib.util.find_spec("soundfile"), "soundfile is not installed")
-class Wav(ReadCase):
-    def wav(self, *chunks, container=b"RIFF", size=None):
-        return self.write("x.WAV", chunk(container, b"WAVE" + b"".join(chunks), size))
-
-    def test_sample_types(self):
-        path = self.folder / "baseband_868950000Hz_12-00-00_01-01-2026.wav"
-        for dtype, name in [
-            ("u1", "cu8"),
-            ("i2", "ci16"),
-            ("f4", "cf32"),
-            ("f8", "cf64"),
-        ]:
-            data = RAMP.astype(dtype).reshape(-1, 2)
-            wavfile.write(path, 1_600_000, data)
-            self.assert_reads(path, name, data)
-        recording = describe(str(path))
-        self.assertEqual((recording.rate, recording.common_centre()), (1.6e6, 868.95e6))
-
-    def test_wide_integers(self):
-        for bits in (24, 32):
-            data = b"".join(
-                int(v).to_bytes(bits // 8, "little", signed=True) for v in RAMP
-            )
-            path = self.wav(fmt(bits=bits), chunk(b"data", data))
-            self.assert_reads(path, "cf32", (RAMP / 2 ** (bits - 1)).astype("<f4"))
-
-    def test_channels_and_overrides(self):
-        path = self.wav(fmt(), chunk(b"data", bytes(RAMP)))
-        self.assert_reads(path, "ci16", RAMP, iq=True)
-        self.assert_reads(path, "ri16", RAMP[1::2], channel=1)
-        self.assert_reads(path, "ci8", RAMP, format=SampleType.parse("cs8"))
-        self.assertEqual(describe(str(path), Options(rate=5.0)).rate, 5.0)
-        wavfile.write(path, 8000, RAMP)
-        self.assert_reads(path, "ri16", RAMP)
-
-    def test_extensible_with_other_chunks(self):
-        pcm = bytes.fromhex("0100000000001000800000aa00389b71")
-        path = self.wav(
-            chunk(b"JUNK", bytes(28)),
-            fmt(0xFFFE, extension=struct.pack("<HHI", 22, 16, 3) + pcm),
-            chunk(b"auxi", bytes(163)),
-            chunk(b"data", bytes(RAMP)),
-            chunk(b"LIST", b"INFO" + chunk(b"ISFT", b"recorder")),
-        )
-        self.assert_reads(path, "ci16", RAMP)
-
-    def test_rf64(self):
-        unknown = 0xFFFFFFFF
-        for sizes in [(4072, 4000, 1000), (0, 0, 0)]:
-            ds64 = chunk(b"ds64", struct.pack("<QQQI", *sizes, 0))
-            data = chunk(b"data", bytes(RAMP), unknown)
-            path = self.wav(ds64, fmt(), data, container=b"RF64", size=unknown)
-            self.assert_reads(path, "ci16", RAMP)
-
-    def test_length_never_patched(self):
-        for riff, data in [(0, 0), (36, 0), (436, 400), (2**32 - 1, 2**32 - 1)]:
-            for samples in (RAMP, np.zeros_like(RAMP), np.full_like(RAMP, 0x4141)):
-                with self.subTest(riff=riff, data=data):
-                    path = self.wav(
-                        fmt(), chunk(b"data", bytes(samples), data), size=riff
-                    )
-                    self.assert_reads(path, "ci16", samples)
-
-    def test_file_cut_mid_sample(self):
-        path = self.wav(fmt(), chunk(b"data", bytes(RAMP)))
-        os.truncate(path, 44 + 403)
-        with self.assertLogs(PACKAGE_LOG) as logs:
-            self.assert_reads(path, "ci16", RAMP[:200])
-        self.assert_warned(logs, "middle of a sample")
-
-    def test_unreadable(self):
-        self.assert_refused(self.write("x.wav"), "not a readable WAV file")
-        self.assert_refused(self.wav(fmt(7, 8), chunk(b"data", bytes(RAMP))), "ULAW")
-        self.assert_refused(self.wav(fmt(), chunk(b"data", b"")), "no samples")
+    def test_absurd_values_give_one_short_line(self):
+        keys = ["datatype", "sample_rate", "num_channels", "offset", "dataset"]
+        cases = [{key: "@"} for key in [*keys, "trailing_bytes"]]
+        for key in ("sample_start", "header_bytes", "frequency"):
+            cases.append({"captures": [{}, {"sample_start": 5, key: "@"}]})
+        for fields, absurd in itertools.product(
+            cases, ["9" * 400, "1e999", str(2**63), "[" * 900 + "]" * 900, '"\\u0000"']
+        ):
+            meta = self.pair(**fields)
+            meta.write_text(meta.read_text().replace('"@"', absurd))
+            with self.subTest(fields, absurd=absurd[:9]):
+                self.assert_refused(meta, r"\A.{1,300}\Z")
+        self.assert_refused(self.write(meta.name, b"[" * 10**6), "not valid JSON")
+        os.truncate(meta, 2**40)
+        self.assert_refused(meta, "the limit is 256 MiB")
 
 
 if __name__ == "__main__":

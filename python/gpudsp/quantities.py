@@ -4,10 +4,13 @@
 import math
 import re
 
+MOST_HERTZ = 1e12  # SigMF's limit, for rates and frequencies alike
+
 _EXPONENTS = {"": 0, "k": 3, "m": 6, "g": 9}
-# A lower-case m alone could be milli, so it is not a prefix here.
+# A lower-case m alone could be milli, so it needs its unit.
 _QUANTITY = re.compile(
-    r"([-+]?(?:\d+\.?\d*|\.\d+))(?:[eE]([-+]?\d{1,4}))?\s*([kKMgG]?)(?i:Hz|sps|S/s)?"
+    r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:[eE]([-+]?\d{1,4}))?"
+    r"\s*([kKMgG]?|m(?=.))(?i:Hz|sps|S/s)?"
 )
 
 

@@ -3,7 +3,25 @@
 
 #include "bindings.h"
 
+#include <map>
+
 namespace gr::gpudsp::python {
+
+std::string usual_name(const std::string& typed)
+{
+    static const std::map<std::string, std::string> others = {
+        { "hanning", "hann" }, { "rect", "boxcar" }, { "rectangular", "boxcar" },
+        { "fc32", "cf32" },    { "fc64", "cf64" },   { "sc16", "ci16" },
+        { "cs16", "ci16" },    { "sc8", "ci8" },     { "cs8", "ci8" },
+    };
+    std::string name;
+    for (const char letter : lower_case(typed)) {
+        if (letter != ' ' && letter != '-' && letter != '_') {
+            name += letter;
+        }
+    }
+    return others.count(name) > 0 ? others.at(name) : name;
+}
 
 void refuse_object(const std::string& argument,
                    const py::handle& value,

@@ -19,6 +19,9 @@ namespace py = pybind11;
 template <typename Block>
 using block_class = py::class_<Block, block, std::shared_ptr<Block>>;
 
+/// A choice as this module spells it, however people type it.
+std::string usual_name(const std::string& typed);
+
 /// The enum value that a string names.
 template <typename Enum>
 Enum choose(const std::string& argument,
@@ -26,9 +29,10 @@ Enum choose(const std::string& argument,
             std::initializer_list<std::pair<const char*, Enum>> choices,
             const std::string& also_allowed = "")
 {
+    const std::string usual = usual_name(name);
     std::string names;
     for (const auto& [known, value] : choices) {
-        if (name == known) {
+        if (usual == known) {
             return value;
         }
         names += (names.empty() ? "" : ", ") + std::string(known);
@@ -71,7 +75,9 @@ typename Block::sptr make(const typename Block::options& options)
 }
 
 void bind_channelizer(py::module& module);
+void bind_clip_meter(py::module& module);
 void bind_fft(py::module& module);
+void bind_live_sources(py::module& module);
 void bind_persistence(py::module& module);
 void bind_recording_source(py::module& module);
 void bind_rfi_flagger(py::module& module);

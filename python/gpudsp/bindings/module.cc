@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bindings.h"
 
+#include "stream/device.h"
+
 #include <gnuradio/hier_block2.h>
+#include <gnuradio/logger.h>
 #include <gr-gpudsp/info.h>
 
 namespace gr::gpudsp::python {
@@ -30,8 +33,18 @@ void bind_common(py::module& module)
     module.def("gpus", gpus, "The GPUs, each with the problem that makes it unusable.");
     module.def("cuda_problem", cuda_problem, "Why no GPU is usable, or '' if one is.");
 
+    // The rest is for the package's own use.
+    module.def("usual_name", usual_name);
+    // GNU Radio's own way, set_default_level(), came with 3.10.5.
+    module.def("quieten_log", [] {
+        gr::logging::singleton().default_backend()->set_level(spdlog::level::critical);
+    });
     // GNU Radio's own bindings of these keep the GIL while they wait for Python's blocks.
     const auto without_gil = py::call_guard<py::gil_scoped_release>();
+    module.def(
+        "resolve_device",
+        [](const std::string& name) { return stream::open_device(name).handle->name(); },
+        without_gil);
     module.def(
         "lock_flowgraph",
         [](const hier_block2_sptr& part) { part->lock(); },
@@ -50,7 +63,9 @@ PYBIND11_MODULE(gpudsp_python, module)
     using namespace gr::gpudsp::python;
     bind_common(module);
     bind_channelizer(module);
+    bind_clip_meter(module);
     bind_fft(module);
+    bind_live_sources(module);
     bind_persistence(module);
     bind_recording_source(module);
     bind_rfi_flagger(module);

@@ -11,7 +11,9 @@ namespace {
 using capture_fields = std::tuple<decltype(capture::offset),
                                   decltype(capture::samples),
                                   decltype(capture::centre),
-                                  decltype(capture::time)>;
+                                  decltype(capture::time),
+                                  decltype(capture::samp_rate),
+                                  std::vector<std::pair<std::int64_t, std::int64_t>>>;
 
 recording_source::sptr make_source(const std::string& path,
                                    const std::string& datatype,
@@ -21,15 +23,27 @@ recording_source::sptr make_source(const std::string& path,
                                    const std::vector<capture_fields>& captures,
                                    bool loop,
                                    bool realtime,
-                                   const py::object& buffer_bytes)
+                                   const py::object& buffer_bytes,
+                                   std::optional<std::int64_t> used_bits,
+                                   const std::optional<std::string>& output)
 {
     recording_source::options options{
         path,    datatype,  channels,
         channel, samp_rate, {},
         loop,    realtime,  optional_whole("buffer_bytes", buffer_bytes)
     };
-    for (const auto& [offset, samples, centre, time] : captures) {
-        options.captures.push_back({ offset, samples, centre, time });
+    options.used_bits = used_bits;
+    if (output) {
+        options.output = choose<sample_type>(
+            "output",
+            *output,
+            { { "cf32", sample_type::cf32 }, { "rf32", sample_type::rf32 } });
+    }
+    for (const auto& [offset, samples, centre, time, rate, more] : captures) {
+        options.captures.push_back({ offset, samples, centre, time, rate });
+        for (const auto& [from, length] : more) {
+            options.captures.back().more.push_back({ from, length });
+        }
     }
     try {
         return make<recording_source>(options);
@@ -66,7 +80,9 @@ void bind_recording_source(py::module& module)
              py::arg("captures"),
              py::arg("loop"),
              py::arg("realtime"),
-             py::arg("buffer_bytes"))
+             py::arg("buffer_bytes"),
+             py::arg("used_bits"),
+             py::arg("output"))
         .def("samples", &recording_source::samples, "The length, or None for a pipe.")
         .def("position", &recording_source::position, "The next sample to read.")
         .def("stray_bytes",

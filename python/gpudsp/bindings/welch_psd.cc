@@ -22,7 +22,8 @@ window_spec to_window(const py::object& value)
     if (py::isinstance<py::tuple>(value) || py::isinstance<py::list>(value)) {
         const py::tuple parts(value);
         if (!parts.empty() && py::isinstance<py::str>(parts[0])) {
-            if (parts.size() != 2 || parts[0].cast<std::string>() != "kaiser" ||
+            if (parts.size() != 2 ||
+                usual_name(parts[0].cast<std::string>()) != "kaiser" ||
                 !py::isinstance(parts[1], py::module::import("numbers").attr("Real"))) {
                 refuse_object("window", value, "must be ('kaiser', beta) in this form");
             }

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A SoapySDR driver for the tests, which find it through SOAPY_SDR_PLUGIN_PATH.
-pkg_check_modules(SOAPY QUIET IMPORTED_TARGET SoapySDR)
 if(SOAPY_FOUND)
     add_library(mock_radio MODULE driver.cc)
     target_link_libraries(mock_radio PRIVATE PkgConfig::SOAPY)

@@ -1,15 +1,26 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The radio "driver=gpudsp_mock", which hears one carrier at 100.25 MHz. The carrier has
-// -40 dBFS plus the gain. With overflows=N it loses samples N times, and it is unplugged
-// while the file unplugged=PATH exists.
+// The radio "driver=gpudsp_mock", which hears one carrier of -40 dBFS plus its gain.
+//
+//   carrier=HZ      where that is: 100.25 MHz by default
+//   overflows=N     it loses samples N times
+//   unplugged=PATH  while that file exists; a device that has seen it never recovers
+//   restart=S       its stream takes so many seconds to start
+//   stall=S         and to go on after a retune
+//   log=PATH        gets a line for each call that changes something
+//   model=NAME      it has the quirks of a real driver:
+//     rtlsdr   lists 24 MHz and up even in direct sampling, and rates without 2.4 MS/s
+//     b210     lists the rates of its present clock, and moves the clock when asked
+//     pluto    keeps its bandwidth whatever the rate, and never reports an overflow
+//     sdrplay  has gain stages that are reductions
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Registry.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <complex>
+#include <deque>
+#include <fstream>
 #include <thread>
 #include <unistd.h>
 
@@ -18,109 +29,222 @@ namespace {
 using clock_type = std::chrono::steady_clock;
 using seconds = std::chrono::duration<double>;
 using SoapySDR::Kwargs;
+using SoapySDR::Range;
+using SoapySDR::RangeList;
 using SoapySDR::Stream;
+using names = std::vector<std::string>;
+using text = const std::string&;
 
-constexpr double carrier_hz = 100.25e6;
 constexpr size_t packet_samples = 8192;
+constexpr size_t packets_in_flight = 2; // which still have the old settings
 constexpr int reads_between_overflows = 20;
+constexpr int reads_before_overflows = 60;
 
-std::string argument(const Kwargs& args, const std::string& key, const char* otherwise)
+std::string argument(const Kwargs& args, text key, const char* otherwise = "")
 {
     return args.count(key) > 0 ? args.at(key) : otherwise;
 }
 
-class radio final : public SoapySDR::Device
+/// The settings, and what the radio hears with them.
+class tuner : public SoapySDR::Device
+{
+public:
+    explicit tuner(const Kwargs& args)
+        : d_model(argument(args, "model", "mock")),
+          d_carrier(std::stod(argument(args, "carrier", "100.25e6"))),
+          d_stall(std::stod(argument(args, "stall", "0"))),
+          d_log(argument(args, "log"), std::ios::app)
+    {
+        d_stages = d_model == "sdrplay"
+                       ? decltype(d_stages){ { "IFGR", 20 }, { "RFGR", 0 } }
+                       : decltype(d_stages){ { "LNA", 0 }, { "VGA", 0 } };
+    }
+
+    std::string getDriverKey() const override { return d_model; }
+    size_t getNumChannels(int way) const override { return way == SOAPY_SDR_RX ? 1 : 0; }
+
+    // It tunes in steps of 1 kHz.
+    void setFrequency(int, size_t, double hz, const Kwargs&) override
+    {
+        if (hz > 1.7e9 || (hz < 24e6 && d_settings["direct_samp"] != "2")) {
+            throw std::runtime_error("setFrequency failed");
+        }
+        d_frequency = std::round(hz / 1e3) * 1e3;
+        d_due = std::max<decltype(d_due)>(d_due, clock_type::now() + d_stall);
+    }
+    double getFrequency(int, size_t) const override { return d_frequency; }
+    RangeList getFrequencyRange(int, size_t) const override
+    {
+        return { { 24e6, 1.7e9 } };
+    }
+
+    void setSampleRate(int, size_t, double rate) override
+    {
+        if (d_model == "b210") {
+            rate = std::min(rate, 61.44e6) * (1 + 1e-9);
+            d_clock = rate * std::floor(61.5e6 / rate);
+        } else if (d_model != "pluto" &&
+                   (rate < 250e3 || rate > 3.2e6 || (rate > 300e3 && rate < 900e3))) {
+            throw std::runtime_error("setSampleRate failed: " + std::string(4000, '.'));
+        }
+        d_rate = rate;
+        d_bandwidth = d_model == "pluto" ? d_bandwidth : rate;
+    }
+    double getSampleRate(int, size_t) const override { return d_rate; }
+    RangeList getSampleRateRange(int, size_t) const override
+    {
+        RangeList rates;
+        if (d_model == "b210") {
+            for (int divisor = 512; divisor > 0; --divisor) {
+                rates.emplace_back(d_clock / divisor, d_clock / divisor);
+            }
+        } else if (d_model == "rtlsdr") {
+            for (const double rate : { 250e3, 1.024e6, 2.048e6, 2.56e6, 3.2e6 }) {
+                rates.emplace_back(rate, rate);
+            }
+        } else {
+            rates = { { 250e3, 300e3 }, { 900e3, 3.2e6 } };
+        }
+        return rates;
+    }
+
+    void setBandwidth(int, size_t, double hz) override
+    {
+        d_bandwidth = std::clamp(hz, 200e3, 56e6);
+    }
+    double getBandwidth(int, size_t) const override { return d_bandwidth; }
+    RangeList getBandwidthRange(int, size_t) const override
+    {
+        return { { 200e3, 56e6 } };
+    }
+
+    // The second has 20 dB of loss.
+    names listAntennas(int, size_t) const override { return { "RX2", "TX/RX" }; }
+    void setAntenna(int, size_t, text name) override { d_antenna = name; }
+    std::string getAntenna(int, size_t) const override { return d_antenna; }
+
+    // SoapySDR shares an overall gain among the stages. The AGC gives 25 dB.
+    names listGains(int, size_t) const override
+    {
+        return { d_stages.begin()->first, d_stages.rbegin()->first };
+    }
+    void setGain(int, size_t, text name, double db) override { d_stages.at(name) = db; }
+    double getGain(int, size_t, text name) const override { return d_stages.at(name); }
+    Range getGainRange(int, size_t, text name) const override
+    {
+        return name == "IFGR" ? Range(20, 40) : Range(0, 20);
+    }
+    bool hasGainMode(int, size_t) const override { return d_model != "b210"; }
+    void setGainMode(int, size_t, bool automatic) override { d_agc = automatic; }
+    bool getGainMode(int, size_t) const override { return d_agc; }
+
+    SoapySDR::ArgInfoList getSettingInfo() const override
+    {
+        SoapySDR::ArgInfoList settings(2);
+        settings[0].key = "direct_samp";
+        settings[0].type = SoapySDR::ArgInfo::STRING;
+        settings[0].options = { "0", "1", "2" };
+        settings[1].key = "biastee";
+        settings[1].type = SoapySDR::ArgInfo::BOOL;
+        return settings;
+    }
+    void writeSetting(text key, text value) override
+    {
+        d_settings[key] = value;
+        note(key + "=" + value);
+    }
+
+protected:
+    struct carrier {
+        double turns; ///< a sample
+        double level;
+    };
+
+    carrier heard() const
+    {
+        const double sum = d_stages.begin()->second + d_stages.rbegin()->second;
+        const double gain = d_agc ? 25 : d_model == "sdrplay" ? 60 - sum : sum;
+        const double offset = d_carrier - d_frequency;
+        const double db = gain - 40 - (d_antenna == "RX2" ? 0 : 20);
+        const bool passes = std::abs(offset) < std::min(d_rate, d_bandwidth) / 2;
+        return { offset / d_rate, passes ? std::pow(10, db / 20) : 0 };
+    }
+
+    void note(text line) { d_log << line << std::endl; }
+
+    const std::string d_model;
+    double d_rate = 1e6;
+    std::chrono::time_point<clock_type, seconds> d_due; ///< the next packet
+
+private:
+    const double d_carrier;
+    const seconds d_stall;
+    std::ofstream d_log;
+    double d_frequency = 100e6;
+    double d_clock = 16e6;
+    double d_bandwidth = 200e3;
+    std::string d_antenna = "RX2";
+    std::map<std::string, double> d_stages;
+    bool d_agc = false;
+    Kwargs d_settings;
+};
+
+class radio final : public tuner
 {
 public:
     explicit radio(const Kwargs& args)
-        : d_unplugged(argument(args, "unplugged", "")),
+        : tuner(args),
+          d_unplugged(argument(args, "unplugged")),
+          d_restart(std::stod(argument(args, "restart", "0"))),
           d_overflows(std::stoi(argument(args, "overflows", "0")))
     {
         if (is_unplugged()) {
             throw std::runtime_error("no such radio is plugged in");
         }
+        note("open");
     }
 
-    size_t getNumChannels(int direction) const override
+    Stream* setupStream(int, text, const std::vector<size_t>&, const Kwargs&) override
     {
-        return direction == SOAPY_SDR_RX ? 1 : 0;
-    }
-
-    // It tunes in steps of 1 kHz.
-    void setFrequency(int /*direction*/,
-                      size_t /*channel*/,
-                      double hz,
-                      const Kwargs& /*args*/) override
-    {
-        d_frequency = std::round(hz / 1e3) * 1e3;
-    }
-    double getFrequency(int /*direction*/, size_t /*channel*/) const override
-    {
-        return d_frequency;
-    }
-    SoapySDR::RangeList getFrequencyRange(int /*direction*/,
-                                          size_t /*channel*/) const override
-    {
-        return { { 24e6, 1.7e9 } };
-    }
-
-    void setSampleRate(int /*direction*/, size_t /*channel*/, double rate) override
-    {
-        d_rate = rate;
-    }
-    double getSampleRate(int /*direction*/, size_t /*channel*/) const override
-    {
-        return d_rate;
-    }
-    SoapySDR::RangeList getSampleRateRange(int /*direction*/,
-                                           size_t /*channel*/) const override
-    {
-        return { { 250e3, 300e3 }, { 900e3, 3.2e6 } };
-    }
-
-    void setGain(int /*direction*/, size_t /*channel*/, double db) override
-    {
-        d_gain = db;
-    }
-    double getGain(int /*direction*/, size_t /*channel*/) const override
-    {
-        return d_gain;
-    }
-    SoapySDR::Range getGainRange(int /*direction*/, size_t /*channel*/) const override
-    {
-        return { 0, 40 };
-    }
-
-    Stream* setupStream(int /*direction*/,
-                        const std::string& /*format*/,
-                        const std::vector<size_t>& /*channels*/,
-                        const Kwargs& /*args*/) override
-    {
-        d_due = clock_type::now();
         return reinterpret_cast<Stream*>(this);
     }
-    size_t getStreamMTU(Stream* /*stream*/) const override { return packet_samples; }
+    size_t getStreamMTU(Stream*) const override { return packet_samples; }
+    int activateStream(Stream*, int, long long, size_t) override
+    {
+        note("activate");
+        d_due = clock_type::now() + d_restart;
+        return 0;
+    }
+    int deactivateStream(Stream*, int, long long) override
+    {
+        note("deactivate");
+        return 0;
+    }
+    void closeStream(Stream*) override { note("close"); }
 
-    int readStream(Stream* /*stream*/,
+    int readStream(Stream*,
                    void* const* buffers,
                    size_t count,
-                   int& /*flags*/,
-                   long long& /*time_ns*/,
-                   long /*timeout_us*/) override
+                   int&,
+                   long long&,
+                   long wait_us) override
     {
         count = std::min(count, packet_samples);
-        d_due += seconds(double(count) / d_rate);
-        std::this_thread::sleep_until(d_due);
-        if (is_unplugged()) {
-            d_due = clock_type::now();
+        const seconds patience(1e-6 * double(wait_us));
+        if (is_unplugged() || d_due > clock_type::now() + patience) {
+            std::this_thread::sleep_for(patience);
             return SOAPY_SDR_TIMEOUT;
         }
-        if (d_overflows > 0 && ++d_reads % reads_between_overflows == 0) {
-            --d_overflows;
+        d_due += seconds(double(count) / d_rate);
+        std::this_thread::sleep_until(d_due);
+        if (++d_reads > reads_before_overflows &&
+            d_reads % reads_between_overflows == 0 && d_overflows-- > 0 &&
+            d_model != "pluto") {
             return SOAPY_SDR_OVERFLOW;
         }
-        const double turns = (carrier_hz - d_frequency) / d_rate;
-        const double level = std::abs(turns) < 0.5 ? std::pow(10, d_gain / 20 - 2) : 0;
+        d_in_flight.resize(packets_in_flight + 1, heard());
+        const auto [turns, level] = d_in_flight.front();
+        d_in_flight.pop_front();
         const std::complex<double> step = std::polar(1.0, 2 * M_PI * turns);
         auto* samples = static_cast<std::complex<float>*>(buffers[0]);
         for (size_t n = 0; n < count; ++n) {
@@ -131,22 +255,25 @@ public:
     }
 
 private:
-    bool is_unplugged() const { return access(d_unplugged.c_str(), F_OK) == 0; }
+    bool is_unplugged()
+    {
+        d_is_dead = d_is_dead || access(d_unplugged.c_str(), F_OK) == 0;
+        return d_is_dead;
+    }
 
     const std::string d_unplugged;
+    const seconds d_restart;
     int d_overflows;
     int d_reads = 0;
-    std::atomic<double> d_frequency = 100e6;
-    std::atomic<double> d_rate = 1e6;
-    std::atomic<double> d_gain = 0;
+    bool d_is_dead = false;
+    std::deque<carrier> d_in_flight;
     std::complex<double> d_phasor = 1;
-    std::chrono::time_point<clock_type, seconds> d_due;
 };
 
 SoapySDR::KwargsList find(const Kwargs& args)
 {
-    return argument(args, "driver", "") == "gpudsp_mock" ? SoapySDR::KwargsList{ args }
-                                                         : SoapySDR::KwargsList{};
+    return argument(args, "driver") == "gpudsp_mock" ? SoapySDR::KwargsList{ args }
+                                                     : SoapySDR::KwargsList{};
 }
 
 SoapySDR::Device* make(const Kwargs& args) { return new radio(args); }

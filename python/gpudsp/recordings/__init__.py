@@ -9,13 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import GpudspError
-from . import names, raw, sigmf, wav
+from . import archives, containers, names, npy, raw, sdriq, sigmf, times, wav
 from .recording import Capture, Options, Recording
 from .sample_types import SampleType
 
 __all__ = ["Capture", "Options", "Recording", "SampleType", "describe"]
 
 log = logging.getLogger(__name__)
+
+_READERS = {
+    containers.WAV: wav.describe,
+    containers.NPY: npy.describe,
+    containers.SDRIQ: sdriq.describe,
+}
+# These are never bare samples, so their reader says what is wrong with one.
+_SUFFIXES = {".wav": containers.WAV, ".sdriq": containers.SDRIQ, ".sigmf": containers.TAR}
 
 
 def describe(source: str, options: Options | None = None) -> Recording:
@@ -32,7 +40,7 @@ def describe(source: str, options: Options | None = None) -> Recording:
     if recording.samples == 0:
         raise GpudspError(f"{recording.name} holds no samples")
     recording = _choose_capture(_choose_channel(recording, options), options)
-    return _drop_bad_times(_tune(recording, options))
+    return _with_utc_times(_tune(_with_first_rate(recording), options))
 
 
 def _find(source: str) -> Path:
@@ -40,7 +48,10 @@ def _find(source: str) -> Path:
     path = Path(source)
     if path.exists() and not path.is_dir():
         return path
-    for suffix in (sigmf.META, sigmf.ARCHIVE):
+    for suffix in (
+        sigmf.META,
+        *(sigmf.ARCHIVE + end for end in ("", ".gz", ".xz", ".zip")),
+    ):
         # The shell completes the name of a pair as far as `x.sigmf-`.
         whole = Path(source.removesuffix(".sigmf-") + suffix)
         if whole.is_file():
@@ -56,12 +67,16 @@ def _describe_file(path: Path, options: Options) -> Recording:
     if path.stat().st_size == 0:
         raise GpudspError(f"{path} is empty")
     suffix = path.suffix.lower()
-    if suffix == sigmf.ARCHIVE:
-        return sigmf.describe_archive(path, options)
     if meta := path if suffix == sigmf.META else sigmf.metadata_beside(path):
-        return sigmf.describe_pair(meta, options)
-    if suffix == ".wav":
-        return wav.describe(path, options)
+        recording = sigmf.describe_pair(meta, options)
+        if recording.path and containers.is_wav(recording.path):
+            return wav.with_sidecar(wav.describe(recording.path, options), recording)
+        return recording
+    kind = containers.recognise(path) or _SUFFIXES.get(suffix)
+    if kind in _READERS:
+        return _READERS[kind](path, options)
+    if kind:
+        return archives.describe(path, kind, options)
     if suffix == sigmf.DATA and not options.format:
         raise GpudspError(
             f"{path}: no {sigmf.META} file describes it; give --format and --rate"
@@ -98,26 +113,45 @@ def _check_index(name: str, flag: str, index: int, count: int) -> None:
         raise GpudspError(f"{name} has no {flag} {index}; it has {allowed}")
 
 
+def _with_first_rate(recording: Recording) -> Recording:
+    """Where captures have rates of their own, the recording's is that of its start."""
+    rate = recording.start.rate
+    if not rate:
+        return recording
+    captures = (replace(c, rate=c.rate or recording.rate) for c in recording.captures)
+    return replace(recording, rate=rate, captures=tuple(captures))
+
+
+def _named_centre(recording: Recording) -> float | None:
+    if recording.sound_channels == 1:
+        return None  # audio, whose name gives its pitch or the station that it came from
+    may_be_audio = recording.sound_channels or not recording.sample_type.is_complex
+    return names.centre(recording.name, recording.rate if may_be_audio else None)
+
+
 def _tune(recording: Recording, options: Options) -> Recording:
     centre = options.freq
     if centre is not None:
         # One value cannot stand for several tunings.
         recording.common_centre()
     elif all(capture.centre is None for capture in recording.captures):
-        centre = names.centre(recording.name)
+        centre = _named_centre(recording)
     if centre is None:
         return recording
     captures = tuple(replace(capture, centre=centre) for capture in recording.captures)
     return replace(recording, captures=captures)
 
 
-def _drop_bad_times(recording: Recording) -> Recording:
+def _with_utc_times(recording: Recording) -> Recording:
     if bad := [c.start_time for c in recording.captures if c.start_time and not c.time]:
         log.warning(
-            "%s: the start time %.60r is left out; it must be from 1970 on, in SigMF's "
-            "form: 2026-01-31T12:00:00Z",
+            "%s: the start time %.60r is left out; it must be from 1970 on, with its "
+            "zone, as in 2026-01-31T12:00:00Z",
             recording.name,
             bad[0],
         )
-    captures = (c if c.time else replace(c, start_time=None) for c in recording.captures)
+    captures = (
+        replace(c, start_time=times.in_utc(c.start_time or ""))
+        for c in recording.captures
+    )
     return replace(recording, captures=tuple(captures))

@@ -10,17 +10,17 @@ from ..errors import GpudspError
 _NATIVE = {"cf32", "cf64", "rf32", "rf64", "ci16", "ri16", "ci8", "ri8", "cu8"}
 _DATATYPE = re.compile(r"([cr])(f32|f64|i32|i16|i8|u32|u16|u8)(_le|_be)?")
 
-# The extensions of raw files, which also serve as names of their types.
-RAW_EXTENSIONS = {
-    "cu8": "cu8",
-    "cs8": "ci8",
-    "cs16": "ci16",
-    "cf32": "cf32",
-    "cfile": "cf32",
-    "fc32": "cf32",
-    "complex16s": "ci8",
-    "complex16u": "cu8",
+# Other programs' names for the types, which are also the extensions of their files.
+_OTHER_NAMES = {
+    "cu8": ("complex16u",),
+    "ci8": ("cs8", "sc8", "c8", "complex16s"),
+    "cu16": ("complex32u",),
+    "ci16": ("cs16", "sc16", "c16", "complex32s"),
+    "ci32": ("cs32", "sc32"),
+    "cf32": ("fc32", "cfile", "complex"),
+    "cf64": ("fc64",),
 }
+_SIGMF_NAMES = {other: name for name, others in _OTHER_NAMES.items() for other in others}
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,17 @@ class SampleType:
     kind: str  # f, i or u: float, signed or unsigned
     bits: int  # of one component
     big_endian: bool = False
+    used_bits: int | None = None  # if signed integers fill only their low bits
 
     @classmethod
     def parse(cls, name: str) -> "SampleType":
         """Read a SigMF datatype, little-endian unless it says, or a raw extension."""
         key = name.strip().lower()
-        match = _DATATYPE.fullmatch(RAW_EXTENSIONS.get(key, key))
+        match = _DATATYPE.fullmatch(_SIGMF_NAMES.get(key, key))
         if not match:
             raise GpudspError(
-                f"unsupported sample type {name!r}; the types are cu8, cs8, cs16, cf32 "
-                "and SigMF's core datatypes, such as ri16_le"
+                f"unsupported sample type {name!r:.60}; the types are cu8, cs8, cs16, "
+                "cf32 and SigMF's core datatypes, such as ri16_le"
             )
         return cls(match[1] == "c", match[2][0], int(match[2][1:]), match[3] == "_be")
 
@@ -58,6 +59,6 @@ class SampleType:
     @property
     def native(self) -> "SampleType":
         """The type in which the blocks get these samples: this one, or else floats."""
-        if self.name in _NATIVE:
+        if self.name in _NATIVE and not self.used_bits:
             return self
         return SampleType(self.is_complex, "f", max(self.bits, 32))

@@ -2,21 +2,58 @@
 """Times as SigMF writes them, and as rx_time tags hold them."""
 
 import re
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 # datetime alone would drop digits past the microsecond, and refuse a leap second.
-_FORM = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d):([0-5]\d|60)(\.\d+)?Z", re.ASCII)
+_FORM = re.compile(
+    r"(?P<minute>\d{4}-\d\d-\d\d[T ]\d\d:\d\d):(?P<second>[0-5]\d|60)(?P<fraction>\.\d+)?"
+    r" ?(?:Z|UTC|(?P<sign>[-+])(?P<hours>[01]\d|2[0-3])(?::?(?P<minutes>[0-5]\d))?)",
+    re.ASCII,
+)
 _DIGITS = 15  # more could round the fraction up to 1
+_EPOCH = datetime(1970, 1, 1)
+
+
+def in_utc(text: str) -> str | None:
+    """A time with any UTC offset in SigMF's form, or None if it is none from 1970 on."""
+    match = _FORM.fullmatch(text.strip().upper())
+    if not match:
+        return None
+    ahead = timedelta(hours=int(match["hours"] or 0), minutes=int(match["minutes"] or 0))
+    try:
+        minute = datetime.fromisoformat(match["minute"])
+        minute += ahead if match["sign"] == "-" else -ahead
+    except (ValueError, OverflowError):
+        return None
+    if minute < _EPOCH:
+        return None
+    return f"{minute:%Y-%m-%dT%H:%M}:{match['second']}{match['fraction'] or ''}Z"
 
 
 def parse(text: str) -> tuple[int, float] | None:
     """Whole seconds since 1970 and a fraction, or None if `text` is no such time."""
-    match = _FORM.fullmatch(text)
+    match = _FORM.fullmatch(in_utc(text) or "")
     if not match:
         return None
+    minute = datetime.fromisoformat(match["minute"]).replace(tzinfo=timezone.utc)
+    fraction = float((match["fraction"] or "0")[: 1 + _DIGITS])
+    return int(minute.timestamp()) + int(match["second"]), fraction
+
+
+def now() -> str:
+    """The present second, for a log."""
+    return f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%S}Z"
+
+
+def from_fields(*fields: int) -> str:
+    """The time of a year, month, day, hour, minute, second and millisecond in UTC."""
+    return "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z".format(*fields)
+
+
+def from_milliseconds(count: int) -> str:
+    """The time so long after 1970, or the bare count if no calendar reaches that far."""
     try:
-        minute = datetime.fromisoformat(match[1]).replace(tzinfo=timezone.utc)
-    except ValueError:
-        return None
-    seconds = int(minute.timestamp()) + int(match[2])
-    return (seconds, float((match[3] or "0")[: 1 + _DIGITS])) if seconds >= 0 else None
+        time = _EPOCH + timedelta(milliseconds=count)
+    except OverflowError:
+        return f"{count} ms"
+    return time.isoformat(timespec="milliseconds") + "Z"

@@ -23,7 +23,9 @@ class RecordedSource(Source):
         self.start_index = recording.start.index
         self.file_index = recording.first_index
         self._frame_size = recording.frame_size
-        self._block: RecordingBlock | None = RecordingBlock(recording)
+        self._recording: Recording | None = recording
+        # A compressed file is unpacked only once the command has found no mistake.
+        self._block = None if recording.unpack else RecordingBlock(recording)
         self._files = [recording.path.stat() if recording.path else os.fstat(0)]
         if recording.metadata:
             self._files.append(recording.metadata.stat())
@@ -34,8 +36,10 @@ class RecordedSource(Source):
         )
 
     def block(self) -> RecordingBlock:
-        if self._block is None:
+        if self._recording is None:
             raise ValueError(f"{self.name} is closed")
+        if self._block is None:
+            self._block = RecordingBlock(self._recording)
         return self._block
 
     def close(self) -> None:
@@ -43,4 +47,4 @@ class RecordedSource(Source):
         if self._block is not None:
             size = self._block.position() * self._frame_size + self._block.stray_bytes()
             whole_samples(self.name, size, self._frame_size)
-        self._block = None
+        self._block = self._recording = None

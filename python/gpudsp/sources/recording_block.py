@@ -9,9 +9,9 @@ from typing import Any
 
 from .. import gpudsp_python, quantities
 from ..errors import GpudspError
+from ..quantities import MOST_HERTZ
 from ..recordings import Options, Recording, SampleType, describe
 
-_MAX_HERTZ = 1e12  # SigMF's limit
 _FLAG = re.compile(r"(?<= )--(format|rate|freq|channel|iq|capture)\b(?: (N|-?\d+)\b)?")
 
 
@@ -24,31 +24,37 @@ class RecordingBlock(gpudsp_python.recording_source):
         loop: bool = False,
         realtime: bool = False,
         buffer_bytes: int | None = None,
+        output: str | None = None,
     ) -> None:
         if recording.path is None and os.isatty(0):
             raise GpudspError("standard input is a terminal; pipe samples into it")
-        super().__init__(
-            # Absolute, since a file may be called "-".
-            path=os.fsencode(recording.path.absolute() if recording.path else "-"),
-            datatype=recording.sample_type.name,
-            channels=recording.channels,
-            channel=recording.channel,
-            samp_rate=recording.rate,
-            captures=[
-                (c.offset, c.samples, c.centre, c.time) for c in recording.captures
-            ],
-            loop=loop,
-            realtime=realtime,
-            buffer_bytes=buffer_bytes,
-        )
+        captures = [
+            (c.offset, c.first_samples, c.centre, c.time, c.rate, c.more)
+            for c in recording.captures
+        ]
+        with recording.opened() as path:
+            super().__init__(
+                path=os.fsencode(path),
+                datatype=recording.sample_type.name,
+                channels=recording.channels,
+                channel=recording.channel,
+                samp_rate=recording.rate,
+                captures=captures,
+                loop=loop,
+                realtime=realtime,
+                buffer_bytes=buffer_bytes,
+                used_bits=recording.sample_type.used_bits,
+                output=output,
+            )
         self._recording = recording
+        self._output = output or recording.sample_type.native.name
 
     def sample_type(self) -> str:
         """The type of the output, to give other blocks as `input`."""
-        return self._recording.sample_type.native.name
+        return self._output
 
     def samp_rate(self) -> float:
-        """Samples a second."""
+        """Samples a second, at the first sample. Tags give any later rate."""
         return self._recording.rate
 
     def center_freq(self) -> float | None:
@@ -57,12 +63,13 @@ class RecordingBlock(gpudsp_python.recording_source):
 
 
 class recording_source(RecordingBlock):
-    """Streams a SigMF, WAV or raw recording, a pipe, or standard input for "-".
+    """Streams a recording, a pipe, or standard input for "-".
 
     Samples keep their stored type if the other blocks take it, and each capture is
     tagged with rx_freq, rx_rate and rx_time. `format`, `rate` and `freq` override what
     the file says. `channel`, `iq` and `capture` choose what is read. `realtime` paces
-    the samples as a radio would, and `expect` refuses any other `sample_type()`.
+    the samples as a radio would. `output="cf32"` converts them for stock blocks, and
+    `expect` refuses any other `sample_type()`.
     """
 
     def __init__(
@@ -78,25 +85,36 @@ class recording_source(RecordingBlock):
         capture: int | None = None,
         buffer_bytes: int | None = None,
         expect: str | None = None,
+        output: str | None = None,
     ) -> None:
         options = Options(
             _checked("format", format, lambda name: SampleType.parse(str(name))),
             _checked("rate", rate, lambda value: _hertz(value, 1)),
-            _checked("freq", freq, lambda value: _hertz(value, -_MAX_HERTZ)),
+            _checked("freq", freq, lambda value: _hertz(value, -MOST_HERTZ)),
             _checked("channel", channel, _whole),
             iq,
             _checked("capture", capture, _whole),
         )
+        output = _checked("output", output, gpudsp_python.usual_name)
         try:
             recording = describe(_checked("path", path or "", os.fsdecode), options)
-            super().__init__(recording, loop, realtime, buffer_bytes)
+            _check_output(recording, output, expect)
+            super().__init__(recording, loop, realtime, buffer_bytes, output)
         except GpudspError as error:
             raise ValueError(_FLAG.sub(_as_argument, str(error))) from None
-        if expect not in (None, self.sample_type()):
-            raise ValueError(
-                f"expect={expect!r}: {recording.name} gives {self.sample_type()}; set "
-                "the output type, and the input of the blocks that read it, to that"
-            )
+
+
+def _check_output(recording: Recording, output: str | None, expect: str | None) -> None:
+    floats = ["cf32"] if recording.sample_type.is_complex else ["cf32", "rf32"]
+    if output not in (None, *floats):
+        raise ValueError(f"output={output!r}: must be {' or '.join(floats)}, or None")
+    given = output or recording.sample_type.native.name
+    if _checked("expect", expect, gpudsp_python.usual_name) not in (None, given):
+        raise ValueError(
+            f"expect={expect!r}: {recording.name} gives {given}; set the output type, "
+            "and the input of the blocks that read it, to that"
+            + (f", or convert with output={expect!r}" if expect in floats else "")
+        )
 
 
 def _checked(name: str, value: object, convert: Callable[[Any], Any]) -> Any:
@@ -108,8 +126,8 @@ def _checked(name: str, value: object, convert: Callable[[Any], Any]) -> Any:
 
 def _hertz(value: object, least: float) -> float:
     hertz = quantities.parse(str(value))
-    if not least <= hertz <= _MAX_HERTZ:
-        raise ValueError(f"must be from {least:g} to {_MAX_HERTZ:g}")
+    if not least <= hertz <= MOST_HERTZ:
+        raise ValueError(f"must be from {least:g} to {MOST_HERTZ:g}")
     return hertz
 
 

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/sync_block.h>
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
+namespace SoapySDR {
+class Device;
+class Stream;
+} // namespace SoapySDR
+
+namespace gr::gpudsp::live {
+
+/// Streams the first channel of a SoapySDR radio as cf32, for the commands.
+///
+/// gr-soapy's source refuses rates that a driver does not list but can give, restarts the
+/// stream at each unlock(), and hangs the flowgraph if the driver throws then. Here the
+/// stream lasts from open() to close(), whatever the flowgraph does.
+class radio final : public gr::sync_block
+{
+public:
+    radio();
+    ~radio() override;
+
+    // Any thread may call these, while the flowgraph runs too.
+
+    /// Throws what the driver throws.
+    void open(const std::string& arguments);
+    void close();
+
+    /// Calls `action` with the device, between two reads. Throws if it is closed.
+    template <typename Action>
+    auto with_device(Action action)
+    {
+        const auto lock = turn();
+        return action(device());
+    }
+
+    /// Streams with the device's present settings, once earlier samples are out of its
+    /// buffers. The first sample is tagged with rx_rate and rx_freq.
+    void resume();
+
+    /// How long reads have brought nothing, since resume() at most.
+    double silent_seconds() const;
+    /// Whether any has brought samples since resume().
+    bool has_answered() const { return d_has_answered; }
+    std::uint64_t overflows() const { return d_overflows; }
+    /// The driver's last complaint about the stream, if it has given no sample since.
+    std::string fault() const;
+
+    bool start() override;
+    int work(int room, gr_vector_const_void_star& in, gr_vector_void_star& out) override;
+
+private:
+    using clock = std::chrono::steady_clock;
+
+    std::unique_lock<std::mutex> turn();
+    SoapySDR::Device& device() const;
+    int read(void* samples, std::size_t room);
+    void note_fault(const std::string& text);
+
+    std::mutex d_queue; ///< without it, the reading thread would win d_mutex every time
+    std::mutex d_mutex; ///< guards the next group
+    SoapySDR::Device* d_device = nullptr;
+    SoapySDR::Stream* d_stream = nullptr;
+    std::size_t d_packet = 0;
+    double d_rate = 0;
+    double d_centre = 0;
+    clock::time_point d_settled_at;
+    std::size_t d_stale = 0; ///< samples that are still to be dropped
+    bool d_needs_tags = false;
+
+    std::atomic<clock::time_point> d_waiting_since = clock::time_point::max();
+    std::atomic<bool> d_has_answered = false;
+    std::atomic<bool> d_is_new_run = false;
+    std::atomic<std::uint64_t> d_overflows = 0;
+    mutable std::mutex d_fault_mutex;
+    std::string d_fault;
+};
+
+} // namespace gr::gpudsp::live
