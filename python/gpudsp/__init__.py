@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """GPU signal processing blocks for GNU Radio."""
 
+from . import interrupts as _interrupts
+
+_interrupts.die_at_once_if_program(__name__)
+
 # The bindings' classes derive from GNU Radio's, which must be loaded first.
 from gnuradio import gr as _gr  # noqa: F401
 

@@ -1,39 +1,29 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Each kind of SOURCE as a feed."""
 
+import importlib.util
 import json
-import os
 import subprocess
 import sys
 import unittest
 from pathlib import Path
 
 import numpy as np
+import pmt
 import qa_support as qa
-from gnuradio import blocks, gpudsp, gr, gr_unittest, zeromq
-from gnuradio.gpudsp.analyzer.feed import Settings, Tuner
-from gnuradio.gpudsp.analyzer.session import open_feed
-from gnuradio.gpudsp.errors import GpudspError
+from gnuradio import blocks, gr, gr_unittest, zeromq
+from gnuradio.gpudsp.analyzer.feed import Settings
+from gnuradio.gpudsp.analyzer.sockets import close_socket, open_socket
 from gnuradio.gpudsp.recordings import Options, SampleType
 from gnuradio.gpudsp.sources import synthetic
-from qa_analyzer_support import frames_until, next_frame, peak_hz, tone, wait_for_status
-from qa_command_support import CommandCase
-
-DRIVERS = Path(gpudsp.gpudsp_python.__file__).parents[3] / "mock_radio"
-os.environ["SOAPY_SDR_PLUGIN_PATH"] = str(DRIVERS)
-RADIO = "soapy:driver=gpudsp_mock"
-FLAT = Settings(nfft=1024, window="flattop")
-
-
-class FeedCase(CommandCase):
-    def open(self, source, options=None, settings=FLAT, **more):
-        feed = open_feed(str(source), options, settings, self.device, **more)
-        self.addCleanup(feed.close)
-        return feed
-
-    def write(self, name, *pieces):
-        np.concatenate(pieces).tofile(self.folder / name)
-        return self.folder / name
+from qa_analyzer_support import (
+    FeedCase,
+    frames_until,
+    next_frame,
+    peak_hz,
+    tone,
+    wait_for_status,
+)
 
 
 @qa.on_every_device
@@ -86,8 +76,9 @@ class Streams(FeedCase):
     def test_standard_input(self):
         script = (
             "import qa_analyzer_sources as q\n"
+            "from qa_analyzer_support import FLAT, open_feed\n"
             "options = q.Options(q.SampleType.parse('cf32'), 64e3)\n"
-            "feed = q.open_feed('-', options, q.FLAT, 'cpu')\n"
+            "feed = open_feed('-', options, FLAT, 'cpu')\n"
             "q.wait_for_status(feed, lambda status: status.ended)\n"
             "frame = feed.take()\n"
             "print(frame.segments, q.peak_hz(frame), feed.status().duration)"
@@ -116,62 +107,69 @@ class Streams(FeedCase):
         frame = next_frame(feed, lambda frame: len(frame.mean) == 64)
         self.assertAlmostEqual(frame.mean[48], 0.25, 3)
         wait_for_status(feed, lambda status: not status.problem)
+        self.assertFalse(feed.status().counts_overflows)
 
-
-@unittest.skipUnless(any(DRIVERS.glob("*.so")), "the mock SoapySDR driver is not built")
-class Radios(FeedCase):
-    def assert_hears_the_carrier(self, frame):
-        """Only it, and at one level."""
-        self.assertLessEqual(abs(peak_hz(frame) - 100.25e6), frame.bin_hz / 2)
-        self.assertGreater(frame.minimum.max(), 0.99 * frame.maximum.max())
-
-    def test_controls(self):
-        feed = self.open(RADIO, Options(rate=1e6, freq=100.1e6), gain=10)
-        tuner = Tuner(10, (24e6, 1.7e9), (250e3, 3.2e6), (0, 40))
-        self.assertEqual(feed.status().tuner, tuner)
-        for name, value, wanted in (
-            ("gain", 10, (100.1e6, 1e6, -30)),
-            ("frequency", 100_400_400, (100.4e6, 1e6, -30)),
-            ("rate", 800e3, (100.4e6, 900e3, -30)),
-            ("gain", 99, (100.4e6, 900e3, 0)),
-        ):
-            feed.control(name, value)
-
-            def has_changed(frame, wanted=wanted):
-                db = round(10 * np.log10(frame.mean.max()), 1)
-                return (frame.center_freq, frame.samp_rate, db) == wanted
-
-            for frame in frames_until(feed, has_changed):
-                self.assert_hears_the_carrier(frame)
-        status = feed.status()
-        self.assertEqual(
-            (status.overflows, status.problem, status.tuner.gain), (0, "", 40)
+    def publish(self, key="", pass_tags=False):
+        """The address of a tone whose sender tags it as at 7 MHz."""
+        sender = zeromq.pub_sink(8, 1, "tcp://127.0.0.1:0", 100, pass_tags, -1, key)
+        tags = [
+            gr.python_to_tag(
+                {
+                    "offset": 0,
+                    "key": pmt.intern(name),
+                    "value": qa.to_pmt(value),
+                    "srcid": pmt.PMT_F,
+                }
+            )
+            for name, value in (("rx_time", (5, 0.5)), ("rx_freq", 7e6), ("x", {"a": 1}))
+        ]
+        source, top = (
+            blocks.vector_source_c(tone(65536, 0.25, 0.5), True, 1, tags),
+            gr.top_block(),
         )
+        top.connect(source, blocks.throttle(8, 1e6), sender)
+        top.start()
+        self.addCleanup(top.wait)
+        self.addCleanup(top.stop)
+        return sender.last_endpoint()
 
-    def test_overflows_are_counted(self):
-        feed = self.open(RADIO + ",overflows=3")
-        next_frame(feed, lambda frame: frame.first_row > 40)
-        self.assertEqual(feed.status().overflows, 3)
+    def test_a_key_and_tags_are_not_samples(self):
+        for key, pass_tags, freq, centre in [
+            ("samples!", False, None, 0),
+            ("iq", True, None, 7e6),
+            ("", True, 5e6, 5e6),
+        ]:
+            with self.subTest(key=key, pass_tags=pass_tags):
+                feed = self.open(
+                    self.publish(key, pass_tags), Options(rate=1e6, freq=freq)
+                )
+                frame = next_frame(
+                    feed, lambda f, hz=centre: f.center_freq == hz and f.first_row > 9
+                )
+                self.assertEqual(peak_hz(frame), centre + 250e3)
+                self.assertLess(np.median(frame.maximum), 1e-12)
+                self.assertEqual(feed.status().problem, "")
+                feed.close()
 
-    def test_missing_lost_and_back(self):
-        unplugged = self.folder / "unplugged"
-        name = f"{RADIO},unplugged={unplugged}"
-        unplugged.touch()
-        with self.assertRaisesRegex(GpudspError, "cannot open the radio.*plugged in"):
-            self.open(name)
-        unplugged.unlink()
-        feed = self.open(name)
-        before = next_frame(feed)
-        unplugged.touch()
-        wait_for_status(feed, lambda status: "is lost" in status.problem)
-        unplugged.unlink()
-        self.assert_hears_the_carrier(next_frame(feed, lambda f: f.epoch != before.epoch))
-        self.assertEqual(feed.status().problem, "")
+    @unittest.skipUnless(importlib.util.find_spec("zmq"), "pyzmq is not installed")
+    def test_what_cannot_be_shown_is_named(self):
+        _, socket = open_socket("PUB", "", 2**20)
+        self.addCleanup(close_socket, socket)
+        socket.bind("tcp://127.0.0.1:0")
+        feed = self.open(socket.last_endpoint.decode(), Options(rate=1e6))
 
-    def test_mistakes(self):
-        self.assert_fails(["view", "soapy:driver=gpudsp_absent"], "cannot open the radio")
-        self.assert_fails(["view", RADIO, "--rate", "5M"], "nearest is 3.2 MS/s")
-        self.assert_fails(["view", RADIO, "--format", "cu8"], "takes no --format")
+        def send_until(problem, *messages):
+            def has_problem(status):
+                for message in messages:
+                    socket.send_multipart(message)
+                return problem in status.problem
+
+            wait_for_status(feed, has_problem)
+
+        send_until("not whole cf32 samples", [bytes(4100)])
+        both = [b"a", tone(65536, 0.25).tobytes()], [b"b", tone(65536, -0.25).tobytes()]
+        send_until("several keys", *both)
+        self.assertLess(next_frame(feed).maximum[[256, 768]].min(), 1e-9)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,11 @@ import time
 
 import numpy as np
 import qa_support as qa
+from gnuradio.gpudsp.analyzer.feed import Settings
+from gnuradio.gpudsp.analyzer.session import open_feed
+from qa_command_support import CommandCase
+
+FLAT = Settings(nfft=1024, window="flattop")
 
 
 def tone(length, turns, level=1.0):
@@ -36,3 +41,14 @@ def next_frame(feed, condition=bool):
 
 def wait_for_status(feed, condition):
     qa.wait_until(lambda: time.sleep(0.005) or condition(feed.status()), "a status")
+
+
+class FeedCase(CommandCase):
+    def open(self, source, options=None, settings=FLAT, **more):
+        feed = open_feed(str(source), options, settings, self.device, **more)
+        self.addCleanup(feed.close)
+        return feed
+
+    def write(self, name, *pieces):
+        np.concatenate(pieces).tofile(self.folder / name)
+        return self.folder / name

@@ -99,11 +99,26 @@ class Faults(CommandCase):
         if importlib.util.find_spec("matplotlib"):
             command = ["scan", self.recording, "--out", self.out, "--flag"]
             self.assertEqual(run(*command)[0], 0)
-            table = (self.out / "psd.csv").read_bytes()
+            earlier = {path: path.read_bytes() for path in self.out.iterdir()}
             with with_little_room(scan, "_write_pictures"):
-                self.assert_fails(command, "cannot write.*spectrum.png: File too large")
-            self.assertEqual(self.results(), ["events.sigmf-meta", "psd.csv"])
-            self.assertEqual((self.out / "psd.csv").read_bytes(), table)
+                again = [*command, "--nfft", "512"]
+                self.assert_fails(again, "cannot write.*spectrum.png: File too large")
+            self.assertEqual(
+                {path: path.read_bytes() for path in self.out.iterdir()}, earlier
+            )
+
+    def test_closed_standard_streams(self):
+        command = [*PROGRAM, "scan", self.recording, "--out", self.out]
+        done = subprocess.run(["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", *command])
+        self.assertEqual(done.returncode, 0)
+        self.assertIn("psd.csv", self.results())
+
+    def test_what_is_in_the_way_of_a_result(self):
+        (self.out / "spectrum.png").mkdir(parents=True)
+        command = ["scan", self.recording, "--out", self.out]
+        self.assert_fails(command, "spectrum.png is a folder")
+        (self.out / "events.sigmf-meta").write_text("[" * 10**6)
+        self.assert_fails([*command, "--flag"], "is not a scan's result")
 
 
 if __name__ == "__main__":

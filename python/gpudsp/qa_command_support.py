@@ -47,6 +47,9 @@ class CommandCase(TestCase):
         # A test run in the background inherits an ignored SIGINT, and would pass it on.
         before = signal.signal(signal.SIGINT, signal.default_int_handler)
         self.addCleanup(signal.signal, signal.SIGINT, before)
+        self.addCleanup(
+            signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        )
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
@@ -70,6 +73,10 @@ class CommandCase(TestCase):
         self.assertIn(f"Validated all {count} files OK", done.stderr)
 
     def assert_ctrl_c_writes_nothing(self, *command):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.assert_signal_writes_nothing(number, command)
+
+    def assert_signal_writes_nothing(self, number, command):
         flags = ["--out", self.out, "--format", "cu8", "--rate", "1M"]
         with subprocess.Popen(
             [*PROGRAM, *command, "-", *flags],
@@ -79,8 +86,8 @@ class CommandCase(TestCase):
             # More than a pipe holds, so this returns once the flowgraph is running.
             process.stdin.write(bytes(2 << 20))
             process.stdin.flush()
-            process.send_signal(signal.SIGINT)
-            self.assertEqual(process.wait(timeout=10), 130)
+            process.send_signal(number)
+            self.assertEqual(process.wait(timeout=10), 128 + number)
             errors = process.stderr.read()
         self.assertTrue(errors.endswith(b"gpudsp: error: interrupted\n"), errors)
         self.assertEqual(self.results(), [])

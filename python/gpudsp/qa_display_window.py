@@ -7,6 +7,7 @@ import numpy as np
 import qa_support as qa
 from gnuradio import gr_unittest
 from gnuradio.gpudsp.analyzer.feed import Histogram, Tuner
+from gnuradio.gpudsp.sources.live import FrontEnd
 from qa_display_support import (
     CENTRE,
     HAS_QT,
@@ -199,6 +200,30 @@ class Controls(ScriptedCase):
         self.assertEqual(typed, [("frequency", 433.92e6), ("rate", 250e3), ("gain", 33)])
         self.assertEqual(name, "frequency")
         self.assertAlmostEqual(hz, CENTRE + 200e3, delta=RATE / 900)
+
+    def test_a_radios_further_controls(self):
+        stages = ("LNA", 8.0, 0.0, 40.0), ("VGA", 2.0, 0.0, 62.0)
+        self.set_status(
+            tuner=RADIO, front_end=FrontEnd(("A", "B"), "A", 2e6, False, stages)
+        )
+        panel = self.widget.source_panel
+        self.type_in(panel.frequency, "7.1M")  # which its driver does not list
+        self.choose(panel.radio.antenna, "B")
+        self.type_in(panel.radio.bandwidth, "1.5M")
+        self.type_in(panel.radio.stages["VGA"], "30")
+        self.tick(panel.radio.agc)
+        asked = {"frequency": 7.1e6, "antenna": 1, "bandwidth": 1.5e6, "gain:VGA": 30}
+        self.assertEqual(dict(self.feed.controls), asked | {"agc": 1})
+        self.set_status(front_end=None)
+        self.assertIsNone(panel.radio)
+
+    def test_the_status_claims_only_what_is_known(self):
+        bar = self.widget.status_bar
+        for is_known in (False, True):
+            self.set_status(counts_overflows=is_known, clipped=0.025 * is_known)
+            self.assertEqual(bar.no_overflows.isVisible(), is_known)
+            self.assertEqual(bar.clipping.isVisible(), is_known)
+        self.assertEqual(bar.clipping.text(), "Clipping: 2.5%")
 
     def test_a_recording_loops_and_seeks(self):
         self.set_status(position=2.0, duration=10.0)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Ctrl-C at the worst moments: as a flowgraph starts or stops, or results are named."""
 
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,9 +11,9 @@ from pathlib import Path
 from unittest import mock
 
 import qa_support as qa
-from gnuradio import gr_unittest
+from gnuradio import gpudsp, gr_unittest
 from gnuradio.gpudsp import commands, interrupts
-from qa_command_support import CommandCase
+from qa_command_support import CommandCase, run
 
 # Presses Ctrl-C after each method of top_block that its first argument names.
 PROGRAM = """
@@ -32,6 +34,14 @@ def watch(name):
 for name in ("start", "stop", "wait"):
     watch(name)
 sys.exit(commands.main(sys.argv[2:]))
+"""
+
+PRESS_IN_AN_IMPORT = """
+import signal, sys
+def press(event, arguments):
+    if event == "import" and arguments[0] == "numpy":
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(press)
 """
 
 
@@ -98,18 +108,64 @@ class Commands(CommandCase):
             self.assert_fails(command, "interrupted", 130)
         self.assertEqual(made, [30_000])
 
-    def test_split_names_every_channel_once_it_has_named_one(self):
+    def test_every_result_is_named_once_one_is(self):
         replace = Path.replace
+        channels = [
+            f"channel_{n}.sigmf-{end}" for n in (0, 1) for end in ("data", "meta")
+        ]
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
 
-        def interrupted(path, target):
-            replace(path, target)
-            signal.raise_signal(signal.SIGINT)
+            def interrupted(path, target, number=number):
+                replace(path, target)
+                signal.raise_signal(number)
 
-        command = ["split", self.recording, "--channels=2", "--out", self.out]
-        with mock.patch.object(Path, "replace", interrupted):
-            self.assert_fails(command, "interrupted", 130)
-        names = [f"channel_{n}.sigmf-{end}" for n in (0, 1) for end in ("data", "meta")]
-        self.assertEqual(self.results(), names)
+            for command, names in (
+                (["split", "--channels=2"], channels),
+                (["scan", "--flag"], ["events.sigmf-meta", "psd.csv"]),
+            ):
+                with (
+                    mock.patch.object(Path, "replace", interrupted),
+                    mock.patch.object(commands.scan, "_write_pictures"),
+                ):
+                    arguments = [*command, self.recording, "--out", self.out]
+                    self.assert_fails(arguments, "interrupted", 128 + number)
+                self.assertEqual(self.results(), names)
+                shutil.rmtree(self.out)
+
+    def test_earlier_results_stay_whole_until_the_last_picture(self):
+        command = ["scan", self.recording, "--out", self.out]
+        run(*command, "--flag")
+        earlier = {path: path.read_bytes() for path in self.out.iterdir()}
+
+        def twice(*_):
+            try:
+                signal.raise_signal(signal.SIGHUP)
+            finally:
+                signal.raise_signal(signal.SIGTERM)
+
+        with mock.patch.object(commands.scan, "_write_pictures", twice):
+            self.assert_fails(command, "interrupted", 128 + signal.SIGHUP)
+        self.assertEqual(
+            {path: path.read_bytes() for path in self.out.iterdir()}, earlier
+        )
+
+    def test_under_nohup_it_goes_on(self):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        with mock.patch("os.fsync", lambda _: signal.raise_signal(signal.SIGHUP)):
+            self.assertEqual(run("scan", self.recording, "--out", self.out)[0], 0)
+
+    def test_ctrl_c_while_the_program_loads(self):
+        # Python runs this before the program, and it presses when NumPy is asked for.
+        (self.folder / "sitecustomize.py").write_text(PRESS_IN_AN_IMPORT)
+        paths = {"PYTHONPATH": f"{self.folder}:{os.environ.get('PYTHONPATH', '')}"}
+        script = Path(gpudsp.gpudsp_python.__file__).parents[3] / "bin" / "gpudsp"
+        for start in (["-m", "gnuradio.gpudsp"], [script]):
+            done = subprocess.run(
+                [sys.executable, *start, "info"],
+                capture_output=True,
+                env=os.environ | paths,
+            )
+            self.assertEqual((done.returncode, done.stdout, done.stderr), (-2, b"", b""))
 
 
 if __name__ == "__main__":

@@ -403,12 +403,14 @@ class Command(CommandCase):
     def test_ctrl_c(self):
         self.assert_ctrl_c_writes_nothing("scan", "--flag")
 
-    def test_a_full_disk_leaves_no_events_of_this_scan_or_the_last(self):
+    def test_a_full_disk_leaves_the_last_scan_whole(self):
         self.scan("--flag")
+        earlier = {path: path.read_bytes() for path in self.out.iterdir()}
         full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         with mock.patch("os.fsync", side_effect=[None, full]):
-            self.assert_fails(self.command, f"cannot write .*{EVENTS}: No space")
-        self.assertEqual(self.results(), ["psd.csv"])
+            again = [*self.command, "--nfft", "512"]
+            self.assert_fails(again, f"cannot write .*{EVENTS}: No space")
+        self.assertEqual({p: p.read_bytes() for p in self.out.iterdir()}, earlier)
 
 
 if __name__ == "__main__":

@@ -108,11 +108,25 @@ class Results(SplitCase):
             ("--select 0,5-8,6", [0, 5, 6, 7, 8]),
             ("--select -2..1 --select 9", [0, 1, 9, 14, 15]),
             ("--select -4--3", [12, 13]),
-            ("--at 868.3M,869.19M --freq 869M --select 1", [1, 2, 9]),
-            ("--at -149k,800k --freq 0", [8, 15]),
+            ("--at 868.3M,869.2M --freq 869M --select 1", [1, 2, 9]),
+            ("--at -100.5k,800k --freq 0", [8, 15]),
         ]:
             self.split(f"--channels 16 {flags}")
             self.assertEqual(self.numbers(), expected, flags)
+            shutil.rmtree(self.out)
+
+    def test_a_frequency_between_channels_gets_the_nearest_and_a_warning(self):
+        for at, numbers, warning in [
+            (
+                "-149k,190k,200k",
+                [2, 15],
+                "-149 kHz .*nor .*1 more.*-100 kHz, 49 kHz away",
+            ),
+            ("125k", [1], "125 kHz is not on a channel.*--channels 64 has one on each"),
+        ]:
+            status, _, errors = run(*self.command(f"--channels 16 --freq 0 --at {at}"))
+            self.assertEqual((status, len(errors), self.numbers()), (0, 1, numbers))
+            self.assertRegex(errors[0], f"^gpudsp: warning: --at {warning}")
             shutil.rmtree(self.out)
 
     def test_standard_input_with_no_centre(self):

@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ..sources.live import FrontEnd
+
 Floats = NDArray[np.float32]
 
 LEAST_NFFT, MOST_NFFT = 64, 2**20
@@ -51,6 +53,11 @@ class Status:
     position: float | None = None  # seconds into a recording
     duration: float | None = None
     loop: bool = False
+    counts_overflows: bool = False  # whether the source would tell of one
+    clipped: float = 0.0  # the share of recent samples, if they pile up at full scale
+    front_end: FrontEnd | None = (
+        None  # a radio's, whose ranges in `tuner` are only advice
+    )
 
 
 @dataclass(frozen=True)
@@ -108,7 +115,10 @@ class Feed(Protocol):
         """Ask for new settings. Frames say when they have taken effect."""
 
     def control(self, name: str, value: float) -> None:
-        """Set the source's "frequency", "rate", "gain", "position" or "loop"."""
+        """Set the source's "frequency", "rate", "gain", "position" or "loop".
+
+        A radio also has "bandwidth", "agc", "gain:STAGE", and "antenna" by its index.
+        """
 
     def close(self) -> None:
         """Stop, and release everything."""

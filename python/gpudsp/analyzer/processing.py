@@ -82,6 +82,7 @@ class Analyzer(gr.hier_block2):
             device=chain.psd.device(),
             samples_per_second=self._rate,
             problem=self._problem or chain.problem(),
+            clipped=chain.clipping.share(),
             ended=is_over and not self._swapping.locked() and chain is self._chain,
         )
 

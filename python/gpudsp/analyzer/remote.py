@@ -58,7 +58,7 @@ class RemoteFeed:
         reply = self._reply
         status = reply.status if reply else Status()
         if reply and not reply.takes_changes:
-            status = replace(status, tuner=Tuner(status.tuner.gain))
+            status = replace(status, tuner=Tuner(status.tuner.gain), front_end=None)
         name = f"{status.source} on {self._address}" if reply else self._address
         if time.monotonic() < self._heard_at + _LOST_S:
             return replace(status, source=name, problem=status.problem or self._refusal)

@@ -2,6 +2,7 @@
 """A flowgraph of a source and an analyzer, as a feed."""
 
 import atexit
+import logging
 import math
 import threading
 import time
@@ -9,14 +10,17 @@ from dataclasses import replace
 
 from gnuradio import gr
 
-from .. import interrupts
+from .. import clipping, interrupts
 from ..errors import GpudspError
-from ..recordings import Options
-from ..sources import LiveSource, open_live
+from ..recordings import Options, times
+from ..sources import LiveSource, RadioOptions, open_live
 from .feed import Feed, Frame, Settings, Status, Tuner
 from .processing import Analyzer
 
+log = logging.getLogger(__name__)
+
 _POLL_S = 0.02
+_REMIND_S = 60.0  # of clipping, in the log
 _SILENCE_S = 2.0
 _CLOSE_S = 10.0  # a lost radio's driver may never return
 _DEFAULTS = Settings()
@@ -29,9 +33,11 @@ def open_feed(
     device: str = "auto",
     gain: float | None = None,
     loop: bool = True,
+    radio: RadioOptions | None = None,
 ) -> Feed:
     """Start to analyze a SOURCE. Raises GpudspError or OSError if it cannot."""
-    return Session(open_live(source, options or Options(), gain, loop), settings, device)
+    opened = open_live(source, options or Options(), gain, loop, radio)
+    return Session(opened, settings, device)
 
 
 class Session:
@@ -53,16 +59,17 @@ class Session:
         except (ValueError, RuntimeError) as error:
             raise GpudspError(str(error)) from None
         self._graph.connect(source.block, self._analyzer)
-        source.connect(self._graph)
         try:
+            source.start()
             self._graph.start()
-        except (ValueError, RuntimeError) as error:
+        except (GpudspError, ValueError, RuntimeError) as error:
             self._analyzer.close()
             raise GpudspError(str(error)) from None
         self._controls: dict[str, float] = {}
         self._problem = ""
         self._samples, self._heard_at = 0, time.monotonic()
         self._is_silent = False
+        self._logged, self._reminder_at = "", 0.0
         self._closing = threading.Event()
         self._worker = threading.Thread(target=self._work, name="session", daemon=True)
         self._worker.start()
@@ -80,6 +87,8 @@ class Session:
             status,
             source=source.name,
             overflows=source.overflows(),
+            counts_overflows=source.counts_overflows,
+            front_end=source.front_end,
             problem=source.error() or status.problem or silence or self._problem,
             tuner=Tuner(
                 source.gain, source.frequency_range, source.rate_range, source.gain_range
@@ -119,17 +128,32 @@ class Session:
 
     def _work(self) -> None:
         while self._listen():
-            if self._source.is_lost_if_silent and self._is_silent:
-                # Restarting a lost radio may throw in start(), which hangs GNU Radio.
+            if self._source.tend():
                 with self._analyzer.paused():
-                    while self._is_silent and self._listen():
-                        pass
-            elif self._controls:
-                self._apply(*self._controls.popitem())
+                    self._follow_tuning()
+            if self._controls and not self._source.is_lost:
+                name = next(iter(self._controls))
+                self._apply(name, self._controls.pop(name))
+            self._log_news()
         self._analyzer.close()
         self._graph.stop()
         self._graph.wait()
         self._graph.disconnect_all()
+        self._source.close()
+
+    def _log_news(self) -> None:
+        status = self.status()
+        # A lost source says so itself, before it calls a driver that may never return.
+        if status.problem not in ("", self._logged) and not self._source.is_lost:
+            log.warning("%s %s", times.now(), status.problem)
+        self._logged = status.problem
+        if status.clipped and time.monotonic() >= self._reminder_at:
+            log.warning("%s %s", times.now(), clipping.warning(status.clipped))
+            self._reminder_at = time.monotonic() + _REMIND_S
+
+    def _follow_tuning(self) -> None:
+        self._analyzer.set_samp_rate(self._source.rate)
+        self._analyzer.set_center_freq(self._source.centre)
 
     def _apply(self, name: str, value: float) -> None:
         source = self._source
@@ -147,9 +171,10 @@ class Session:
                     self._analyzer.renew()
                     self._graph.start()
                 else:
-                    source.control(name, value)
-                    self._analyzer.set_samp_rate(source.rate)
-                    self._analyzer.set_center_freq(source.centre)
+                    try:
+                        source.control(name, value)
+                    finally:  # a refusal leaves it at the nearest value
+                        self._follow_tuning()
                 self._problem = ""
             except (GpudspError, ValueError, RuntimeError) as error:
                 self._problem = str(error)

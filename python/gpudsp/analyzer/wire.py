@@ -89,6 +89,8 @@ def _read(kind: Any, value: Any, parts: Sequence[bytes], name: str = "") -> Any:
     origin, inner = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         return None if value is None else _read(inner[0], value, parts, name)
+    if origin is tuple and inner[-1] is ...:
+        return tuple(_read(inner[0], each, parts, name) for each in value)
     if origin is tuple:
         return tuple(_read(*pair, parts) for pair in zip(inner, value, strict=True))
     if origin in (np.ndarray, NDArray):  # in NumPy 2.5 the alias is its own origin

@@ -10,16 +10,20 @@ import logging
 import os
 import re
 import signal
+import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from gnuradio import gpudsp, gr
+from gnuradio import gpudsp
 
-from ..errors import GpudspError, printable
+from .. import interrupts
+from ..errors import GpudspError, brief, printable
+from ..gpudsp_python import quieten_log
 from . import info, scan, serve, split, view
 
 _COMMANDS = {"info": info, "scan": scan, "split": split, "view": view, "serve": serve}
-_FAILED, _BAD_USAGE, _INTERRUPTED = 1, 2, 128 + signal.SIGINT
+_FAILED, _BAD_USAGE, _SIGNALLED = 1, 2, 128
+_LONGEST_LINE = 1000
 
 # The parent of the logger of every module in the package.
 log = logging.getLogger(__name__.rpartition(".")[0])
@@ -27,16 +31,18 @@ log = logging.getLogger(__name__.rpartition(".")[0])
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status."""
+    _open_closed_streams()
     # GNU Radio's notes on buffer sizes mean nothing to a command's user, and a block's
-    # fault is reported below. Early 3.10 releases may not let Python set the level.
-    if hasattr(gr, "log_levels") and "GR_CONF_LOG_LOG_LEVEL" not in os.environ:
-        gr.logging().set_default_level(gr.log_levels.critical)
+    # fault is reported below.
+    if "GR_CONF_LOG_LOG_LEVEL" not in os.environ:
+        quieten_log()
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     log.addHandler(handler)
     try:
-        args = _parser().parse_args(argv)
-        status: int = _COMMANDS[args.command].run(args) or 0
+        with interrupts.raising():
+            args = _parser().parse_args(argv)
+            status: int = _COMMANDS[args.command].run(args) or 0
     except _UsageError as error:
         log.error("%s", error)
         return _BAD_USAGE
@@ -50,12 +56,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         log.error("out of memory")
         return _FAILED
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         log.error("interrupted")
-        return _INTERRUPTED
+        return _SIGNALLED + getattr(interrupt, "number", signal.SIGINT)
     finally:
         log.removeHandler(handler)
     return status
+
+
+def _open_closed_streams() -> None:
+    """After `2>&-`, the next file opened would get whatever a library prints."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            null = os.open(os.devnull, os.O_RDWR)  # the lowest free number
+            setattr(sys, name, os.fdopen(null, "w" if number else "r"))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -88,4 +102,5 @@ class _Parser(argparse.ArgumentParser):
 
 class _OneLine(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return f"gpudsp: {record.levelname.lower()}: {printable(record.getMessage())}"
+        text = printable(brief(record.getMessage(), _LONGEST_LINE))
+        return f"gpudsp: {record.levelname.lower()}: {text}"

@@ -8,7 +8,7 @@ from ..analyzer import limits
 from ..analyzer.feed import LEAST_NFFT, MOST_NFFT, Settings
 from ..errors import GpudspError
 from ..sources import LiveSource, open_live
-from . import arguments
+from . import arguments, radio
 
 _FIELDS = ("nfft", "window", "overlap", "averages", "persistence", "flagger")
 
@@ -23,12 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="demo (default), a recording, - for standard input, soapy:ARGS for a radio, "
         "or tcp://HOST:PORT",
     )
-    parser.add_argument(
-        "--gain", type=arguments.number(-1000, 1000), metavar="DB", help="of a radio"
-    )
     parser.add_argument("--once", action="store_true", help="do not loop a recording")
     arguments.add_device_option(parser)
     arguments.add_source_options(parser)
+    radio.add_arguments(parser)
     group = parser.add_argument_group("spectrum")
     group.add_argument(
         "--nfft",
@@ -38,13 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--window",
-        type=str.lower,
+        type=arguments.window,
         metavar="NAME",
         help=f"{', '.join(limits.WINDOWS)} or kaiser:BETA",
     )
     group.add_argument(
         "--overlap",
-        type=arguments.number(0, limits.MOST_OVERLAP),
+        type=arguments.fraction(limits.MOST_OVERLAP),
         metavar="FRACTION",
         help="of one segment with the next",
     )
@@ -73,4 +71,5 @@ def overrides(args: argparse.Namespace) -> dict[str, Any]:
 def open_source(args: argparse.Namespace) -> LiveSource:
     """Open SOURCE as the flags say."""
     options = arguments.source_options(args)
-    return open_live(args.source, options, args.gain, loop=not args.once)
+    gain, more = radio.options(args)
+    return open_live(args.source, options, gain, not args.once, more)

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What commands put out: a progress bar, and files that are named once complete."""
+"""What commands put out: a progress bar, and files that get their names together."""
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -42,17 +42,30 @@ def prepare_folder(folder: Path) -> None:
         raise GpudspError(f"cannot write to --out {folder}: {error.strerror}") from None
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """Open a hidden file that becomes `path` if the block ends well, or else goes."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise GpudspError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        partial.unlink(missing_ok=True)
+class Results:
+    """Files that take the place of earlier ones all at once, or not at all."""
+
+    def __init__(self, folder: Path, scratch: Path) -> None:
+        self.paths: list[Path] = []
+        self._folder, self._scratch = folder, scratch
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[BinaryIO]:
+        """Open the draft of a file."""
+        path = self._folder / name
+        try:
+            with (self._scratch / name).open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise GpudspError(f"cannot write {path}: {error.strerror or error}") from None
+        self.paths.append(path)
+
+    @interrupts.held()
+    def publish(self, stale: Iterable[str]) -> None:
+        """Name the drafts, and remove those of `stale` that no draft replaces."""
+        for path in self.paths:
+            (self._scratch / path.name).replace(path)
+        for path in {self._folder / name for name in stale} - {*self.paths}:
+            path.unlink(missing_ok=True)

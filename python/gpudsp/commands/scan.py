@@ -13,11 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
+from .. import clipping, interrupts
+from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
 from ..recordings.sigmf import DATA
 from ..survey import Settings, Survey, annotations, decibels, measure
 from . import arguments
-from .output import prepare_folder, progress_bar, writing
+from .output import Results, prepare_folder, progress_bar
 
 log = logging.getLogger(__name__)
 
@@ -48,25 +50,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Scan SOURCE, and write the results."""
     settings = _settings(args)
-    events = args.out / _EVENTS
     with arguments.open_recording(args) as source, progress_bar(source) as progress:
         prepare_folder(args.out)
-        if args.flag:
-            _check_replaceable(events)
-            described = annotations.describe_source(source)
+        _replaced(args.out, args.flag)
+        described = annotations.describe_source(source)
         survey = measure(source, settings, progress)
-    written = [_write_table(survey, args.out)]
-    if survey.flags:
-        with writing(events) as file:
-            file.write(annotations.annotate(described, survey.flags.events))
-        written.append(events)
-    written += _write_pictures(survey, args.out)
+    with scratch_folder(args.out, "scan") as scratch:
+        results = Results(args.out, scratch)
+        _write_table(survey, results)
+        if survey.flags:
+            with results.writing(_EVENTS) as file:
+                file.write(annotations.annotate(described, survey.flags.events))
+        _write_pictures(survey, results)
+        results.publish(_replaced(args.out, args.flag))  # the folder may have changed
+    if survey.clipped:
+        log.warning("%s: %s", survey.name, clipping.warning(survey.clipped))
     # Print last, so that a closed standard output costs no result.
     print(f"{printable(survey.name)}: {survey.summary()}")
     if survey.flags:
         print(survey.flags.summary())
     print(f"device: {arguments.explain_device(args.device, survey.device)}")
-    for path in written:
+    for path in results.paths:
         print(f"wrote {printable(str(path))}")
 
 
@@ -79,14 +83,24 @@ def _settings(args: argparse.Namespace) -> Settings:
     return settings
 
 
-def _check_replaceable(events: Path) -> None:
-    if not annotations.is_from_a_scan(events):
+def _replaced(folder: Path, is_flagging: bool) -> list[str]:
+    """The files that this scan replaces or removes, lest they pass for its results."""
+    events = folder / _EVENTS
+    flagged_before = annotations.is_from_a_scan(events)
+    if is_flagging and not flagged_before:
         for path in (events, events.with_suffix(DATA)):
             if os.path.lexists(path):
                 raise GpudspError(f"{path} is not a scan's result; give another --out")
+    names = [_TABLE, _SPECTRUM, _WATERFALL]
+    if is_flagging or flagged_before:
+        names += [_EVENTS, _MASK, _OCCUPANCY]
+    for name in names:
+        if (folder / name).is_dir():
+            raise GpudspError(f"{folder / name} is a folder; give another --out")
+    return names
 
 
-def _write_table(survey: Survey, folder: Path) -> Path:
+def _write_table(survey: Survey, results: Results) -> None:
     columns = [
         ("frequency_hz", "%.15g", survey.frequencies),
         ("psd_db", "%.4f", decibels(survey.mean)),
@@ -95,7 +109,7 @@ def _write_table(survey: Survey, folder: Path) -> Path:
         columns.append(("cleaned_db", "%.4f", decibels(survey.flags.cleaned)))
         columns.append(("occupancy", "%.6g", survey.flags.occupancy))
     names, formats, values = zip(*columns, strict=True)
-    with writing(folder / _TABLE) as file:
+    with results.writing(_TABLE) as file:
         np.savetxt(
             file,
             np.column_stack(values),
@@ -103,31 +117,23 @@ def _write_table(survey: Survey, folder: Path) -> Path:
             header=",".join(names),
             comments="",
         )
-    # An earlier scan's other results must not pass for this one's.
-    stale = [_SPECTRUM, _WATERFALL]
-    flagged_before = annotations.is_from_a_scan(folder / _EVENTS)
-    if flagged_before or survey.flags:
-        stale += [_MASK, _OCCUPANCY]
-    for name in stale + [_EVENTS] * flagged_before:
-        (folder / name).unlink(missing_ok=True)
-    return folder / _TABLE
 
 
-def _write_pictures(survey: Survey, folder: Path) -> list[Path]:
+def _write_pictures(survey: Survey, results: Results) -> None:
     try:
-        from ..survey.plots import (
-            draw_mask,
-            draw_occupancy,
-            draw_spectrum,
-            draw_waterfall,
-        )
+        with interrupts.held():
+            from ..survey.plots import (
+                draw_mask,
+                draw_occupancy,
+                draw_spectrum,
+                draw_waterfall,
+            )
     except ImportError as error:
         log.warning("no pictures were drawn: %s; install python3-matplotlib", error)
-        return []
+        return
     pictures = {_SPECTRUM: draw_spectrum, _WATERFALL: draw_waterfall}
     if survey.flags:
         pictures |= {_MASK: draw_mask, _OCCUPANCY: draw_occupancy}
     for name, draw in pictures.items():
-        with writing(folder / name) as file:
+        with results.writing(name) as file:
             draw(survey, file)
-    return [folder / name for name in pictures]

@@ -6,7 +6,6 @@ It runs until Ctrl-C. There is no password and no encryption.
 
 import argparse
 import ipaddress
-import logging
 from contextlib import closing
 
 from ..analyzer.feed import Settings
@@ -15,8 +14,6 @@ from ..analyzer.session import Session
 from ..errors import printable
 from . import arguments, live
 
-log = logging.getLogger(__name__)
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
@@ -24,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("server")
     group.add_argument(
         "--bind",
-        type=ipaddress.ip_address,
+        type=_address,
         default="127.0.0.1",
         metavar="IP",
         help="listen on this address; 0.0.0.0 is all (default: %(default)s)",
@@ -45,18 +42,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Serve SOURCE until interrupted."""
     settings = Settings(**live.overrides(args))
+    device = arguments.device(args)
     host = f"[{args.bind}]" if args.bind.version == 6 else args.bind
     takes_changes = args.bind.is_loopback if args.control is None else args.control
     with (
         closing(Server(f"tcp://{host}:{args.port}", takes_changes)) as server,
-        closing(Session(live.open_source(args), settings, args.device)) as feed,
+        closing(Session(live.open_source(args), settings, device)) as feed,
     ):
         status = feed.status()
         print(f"device: {arguments.explain_device(args.device, status.device)}")
         print(f"serving {printable(status.source)} at {server.address}", flush=True)
-        problem = ""
         while True:
             server.step(feed)
-            before, problem = problem, feed.status().problem
-            if problem and problem != before:
-                log.warning("%s", problem)
+
+
+def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        return ipaddress.ip_address("127.0.0.1" if text.lower() == "localhost" else text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not an IP address, such as 127.0.0.1 or 0.0.0.0"
+        ) from None

@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         taps_per_channel=args.taps_per_channel,
         numbers=args.select,
         frequencies=args.at,
-        device=args.device,
+        device=arguments.device(args),
     )
     with arguments.open_recording(args) as source, progress_bar(source) as progress:
         prepare_folder(args.out)
@@ -103,4 +103,4 @@ def _spans(text: str) -> list[range]:
 
 
 def _frequencies(text: str) -> list[float]:
-    return [arguments.number(-1e12, 1e12)(part) for part in text.split(",")]
+    return [arguments.frequency(part) for part in text.split(",")]

@@ -11,13 +11,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from .. import interrupts
 from ..analyzer.feed import Feed, Settings
 from ..analyzer.remote import RemoteFeed
 from ..analyzer.session import Session
 from ..errors import GpudspError
 from ..recordings import Options
+from ..sources import RadioOptions
 from ..sources.live import check_address
-from . import arguments, live
+from . import arguments, live, radio
 
 add_arguments = live.add_arguments
 
@@ -34,7 +36,8 @@ def run(args: argparse.Namespace) -> int:
             "tcp://HOST:PORT' where there is one"
         )
     try:
-        from ..display import application
+        with interrupts.held():
+            from ..display import application
     except ImportError as error:
         raise GpudspError(
             f"the window needs python3-pyqt5 and python3-pyqtgraph: {error}"
@@ -44,9 +47,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _opener(args: argparse.Namespace) -> Callable[[Settings], Feed]:
     if not args.source.startswith("tcp://") or args.rate is not None:
-        return partial(Session, live.open_source(args), device=args.device)
+        device = arguments.device(args)
+        return partial(Session, live.open_source(args), device=device)
     check_address(args.source)
-    if arguments.source_options(args) != Options() or args.gain is not None:
+    if (arguments.source_options(args), *radio.options(args)) != (
+        Options(),
+        None,
+        RadioOptions(),
+    ):
         raise GpudspError(
             f"{args.source}: a stream of samples needs --rate, and a server takes no "
             "flags for its source"

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The analyzer as a program of its own."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -13,6 +12,7 @@ from PyQt5.QtCore import QTimer
 from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QApplication, QShortcut
 
+from .. import interrupts
 from ..analyzer.feed import Feed, Settings
 from ..errors import printable
 from . import preferences
@@ -41,7 +41,7 @@ def run(make_feed: Callable[[Settings], Feed], overrides: Mapping[str, Any]) -> 
         view.autoscale = False
     with closing(make_feed(replace(settings, **overrides))) as feed:
         application = QApplication.instance() or QApplication(["gpudsp"])
-        with _quitting_on_signals(), window(feed, view) as widget:
+        with interrupts.handled(_quit_soon), window(feed, view) as widget:
             widget.setWindowTitle(f"{printable(feed.status().source)} - gpudsp")
             QShortcut(QKeySequence("Ctrl+Q"), widget).activated.connect(application.quit)
             widget.resize(1280, 720)
@@ -54,18 +54,7 @@ def run(make_feed: Callable[[Settings], Feed], overrides: Mapping[str, Any]) -> 
     return status
 
 
-@contextmanager
-def _quitting_on_signals() -> Iterator[None]:
-    """Python runs the handler at the widget's next timer."""
-
-    def quit_soon(*_: object) -> None:
-        # A plain quit() is lost if the event loop has yet to start.
-        QTimer.singleShot(0, QApplication.quit)
-
-    numbers = signal.SIGINT, signal.SIGTERM
-    earlier = [signal.signal(number, quit_soon) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, earlier, strict=True):
-            signal.signal(number, handler)
+def _quit_soon(*_: object) -> None:
+    """Python runs this at the widget's next timer."""
+    # A plain quit() is lost if the event loop has yet to start.
+    QTimer.singleShot(0, QApplication.quit)

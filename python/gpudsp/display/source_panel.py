@@ -6,7 +6,9 @@ from PyQt5.QtWidgets import QSlider, QWidget
 
 from .. import quantities
 from ..analyzer.feed import Feed, Frame, Status
+from ..sources.live import FrontEnd
 from .fields import Decibels, Form, Quantity, Switch, label
+from .radio_panel import RadioPanel, shape_of
 
 _SEEK_STEPS = 1000
 
@@ -17,6 +19,7 @@ class SourcePanel(QWidget):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
         self._feed = feed
+        self.radio: RadioPanel | None = None
         self.frequency, self.rate = Quantity("Hz"), Quantity("S/s")
         self.gain, self.loop = Decibels(), Switch("Loop")
         self.position, self._clock = QSlider(Qt.Orientation.Horizontal), label()
@@ -56,6 +59,7 @@ class SourcePanel(QWidget):
             self._form.labelForField(field).setVisible(bool(wanted))
         if tuner.gain_range:
             self.gain.show_value(tuner.gain or 0.0, tuner.gain_range)
+        self._show_radio(status.front_end)
         self.loop.setVisible(is_recording)
         self._clock.setVisible(is_recording)
         if status.duration:
@@ -65,6 +69,17 @@ class SourcePanel(QWidget):
             if not self.position.isSliderDown():
                 self.position.setValue(round(seconds / status.duration * _SEEK_STEPS))
 
+    def _show_radio(self, state: FrontEnd | None) -> None:
+        if self.radio and self.radio.shape != (state and shape_of(state)):
+            self._form.removeRow(self.radio)
+            self.radio = None
+        if state:
+            if not self.radio:
+                self.radio = RadioPanel(self._feed, state)
+                self.radio.refused.connect(self.refused)
+                self._form.addRow(self.radio)
+            self.radio.show_state(state)
+
     def _set_rate(self, rate: float) -> None:
         self._control("rate", rate, "S/s", self._feed.status().tuner.rate_range)
 
@@ -73,7 +88,8 @@ class SourcePanel(QWidget):
     ) -> None:
         if limits is None:
             self.refused.emit(f"This source's {name} is fixed")
-        elif limits[0] <= value <= limits[1]:
+        # A radio may well take what its driver does not list.
+        elif limits[0] <= value <= limits[1] or self._feed.status().front_end:
             self._feed.control(name, value)
         else:
             low, high = (quantities.show(limit, unit) for limit in limits)

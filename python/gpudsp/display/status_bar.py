@@ -24,6 +24,8 @@ class StatusBar(QWidget):
             label(role="alarm"),
             label("No overflows", "dim"),
         )
+        self.clipping = label(role="alarm")
+        self.clipping.setToolTip("Clipping makes false signals; lower the radio's gain")
         self.notice = loose_label("notice")
         self.notice.setWordWrap(True)
         self._message, self._message_until = "", 0.0
@@ -31,7 +33,7 @@ class StatusBar(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 2, 10, 4)
         row.addWidget(self.source, 1)
-        for each in (self.rates, self.overflows, self.no_overflows):
+        for each in (self.rates, self.clipping, self.overflows, self.no_overflows):
             row.addWidget(each)
 
     def say(self, message: str, seconds: float = _MESSAGE_SECONDS) -> None:
@@ -45,7 +47,9 @@ class StatusBar(QWidget):
         self.rates.setText(rate_line(status, (frames - earlier) / max(now - then, 0.1)))
         self.overflows.setText(f"Overflows: {status.overflows}")
         self.overflows.setVisible(status.overflows > 0)
-        self.no_overflows.setVisible(status.overflows == 0)
+        self.no_overflows.setVisible(status.counts_overflows and not status.overflows)
+        self.clipping.setText(f"Clipping: {100 * status.clipped:.3g}%")
+        self.clipping.setVisible(status.clipped > 0)
         message = self._message if now < self._message_until else ""
         self.notice.setText("\n".join(filter(None, (printable(status.problem), message))))
         self.notice.setVisible(bool(self.notice.text()))

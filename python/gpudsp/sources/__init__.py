@@ -6,7 +6,7 @@ from ..recordings import Options, describe
 from .chain import VectorSink, run_chain
 from .demo_block import DemoBlock
 from .live import LiveSource, Playback, SampleStream
-from .radio import Radio
+from .radio import Radio, RadioOptions
 from .reader import Reader, ReaderSource, Samples
 from .recorded import RecordedSource
 from .recording_block import RecordingBlock, recording_source
@@ -15,6 +15,7 @@ from .synthetic import SECONDS, SyntheticReader
 
 __all__ = [
     "LiveSource",
+    "RadioOptions",
     "Reader",
     "ReaderSource",
     "RecordedSource",
@@ -64,13 +65,22 @@ def open_block(
 
 
 def open_live(
-    source: str, options: Options, gain: float | None = None, loop: bool = True
+    source: str,
+    options: Options,
+    gain: float | None = None,
+    loop: bool = True,
+    radio: RadioOptions | None = None,
 ) -> LiveSource:
     """Open any SOURCE to give samples at its own rate. `gain` is a radio's, in dB."""
     if source.startswith("soapy:"):
-        return Radio(source, options, gain)
+        return Radio(source, options, gain, radio or RadioOptions())
     if gain is not None:
         raise GpudspError(f"--gain is for a radio, and {source} is not one")
+    if radio not in (None, RadioOptions()):
+        raise GpudspError(
+            "--antenna, --bandwidth, --gain, --agc and --setting are for a radio, and "
+            f"{source} is not one"
+        )
     if source.startswith("tcp://"):
         return SampleStream(source, options)
     if source == "demo":

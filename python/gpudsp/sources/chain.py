@@ -50,16 +50,16 @@ def run_chain(
     block: Any,
     sink: VectorSink,
     tick: Callable[[], object],
-    tap: VectorSink | None = None,
+    branches: Sequence[Sequence[Any]] = (),
 ) -> None:
     """Run the chain to its end, and raise what ended it early, Ctrl-C included.
 
-    `tap` gets the source's samples too.
+    Each of `branches` reads the source too: blocks in a row, that end in a VectorSink.
     """
     graph = gr.top_block()
-    graph.connect(source, block, sink)
-    if tap:
-        graph.connect(source, tap)
+    paths = [(block, sink), *branches]
+    for path in paths:
+        graph.connect(source, *path)
     with interrupts.held() as let_in, ThreadPoolExecutor(1) as pool:
         try:
             graph.start()
@@ -72,8 +72,10 @@ def run_chain(
         finally:
             graph.stop()
     graph.disconnect_all()
-    if fault := block.error() or source.error():
-        raise GpudspError(fault)
-    if failure := sink.failure or (tap and tap.failure):
-        raise failure
+    for each in (*(each for path in paths for each in path[:-1]), source):
+        if fault := each.error():
+            raise GpudspError(fault)
+    for path in paths:
+        if failure := path[-1].failure:
+            raise failure
     tick()

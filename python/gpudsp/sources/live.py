@@ -2,10 +2,14 @@
 """Sources for a live display, with the controls that each kind has."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from .. import gpudsp_python
 from ..errors import GpudspError
-from ..recordings import Options, describe
+from ..recordings import Options, SampleType, describe
 from .recording_block import RecordingBlock
 
 Range = tuple[float, float]
@@ -13,7 +17,17 @@ Range = tuple[float, float]
 _ADDRESS = re.compile(
     r"tcp://([A-Za-z0-9][\w.-]*|\[[0-9A-Fa-f:.]+\]):(\d{1,5})", re.ASCII
 )
-_ZMQ_POLL_MS, _ZMQ_MOST_MESSAGES = 50, 1000
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """A radio's further controls, as they stand. What it lacks is empty or None."""
+
+    antennas: tuple[str, ...] = ()
+    antenna: str = ""
+    bandwidth: float | None = None
+    agc: bool | None = None
+    stages: tuple[tuple[str, float, float, float], ...] = ()  # name, dB, least, most
 
 
 class LiveSource:
@@ -23,11 +37,13 @@ class LiveSource:
     frequency_range: Range | None = None
     rate_range: Range | None = None
     gain_range: Range | None = None
+    front_end: FrontEnd | None = None
     duration: float | None = None
     loop = False
     period: int | None = None  # samples after which one tuning may repeat
     silence = ""  # what it means if no samples come, where that is a fault
-    is_lost_if_silent = False
+    counts_overflows = True  # whether no overflow means that no sample was lost
+    is_lost = False  # so that controls must wait
 
     def __init__(
         self, name: str, block: Any, sample_type: str, rate: float, centre: float | None
@@ -38,8 +54,15 @@ class LiveSource:
         self.rate = rate
         self.centre = centre or 0.0
 
-    def connect(self, graph: Any) -> None:
-        """Add what else must read the block."""
+    def start(self) -> None:
+        """Begin to stream, just before the flowgraph does."""
+
+    def tend(self) -> bool:
+        """Look after the source. True if it has begun anew, perhaps at another tuning."""
+        return False
+
+    def close(self) -> None:
+        """Let go of the hardware, once the flowgraph has stopped."""
 
     def has_control(self, name: str) -> bool:
         """Whether `control` takes this name."""
@@ -58,7 +81,7 @@ class LiveSource:
         return 0
 
     def error(self) -> str:
-        """The fault that ended the stream, if any."""
+        """What is wrong with the stream, if anything."""
         return ""
 
 
@@ -70,6 +93,7 @@ class Playback(LiveSource):
         self._samples = recording.samples
         is_file = self._samples is not None
         self.loop = loop and is_file
+        self.counts_overflows = is_file
         block = RecordingBlock(recording, self.loop, realtime=is_file)
         super().__init__(
             recording.name,
@@ -79,7 +103,11 @@ class Playback(LiveSource):
             block.center_freq(),
         )
         if self._samples is not None:
-            self.duration = self._samples / self.rate
+            # Where each capture ends, as their rates may differ.
+            counts = np.array([0, *(c.samples for c in recording.captures)], float)
+            rates = [1, *(c.rate or self.rate for c in recording.captures)]
+            self._ends, self._end_seconds = counts.cumsum(), (counts / rates).cumsum()
+            self.duration = float(self._end_seconds[-1])
             self.period = self._samples if len(recording.captures) == 1 else None
 
     def has_control(self, name: str) -> bool:
@@ -90,17 +118,22 @@ class Playback(LiveSource):
             self.loop = bool(value)
             self.block.set_loop(self.loop)
         else:
-            self.block.seek(round(min(max(value * self.rate, 0), self._samples or 0)))
+            sample = np.interp(value, self._end_seconds, self._ends)
+            self.block.seek(round(float(sample)))
 
     def position(self) -> float | None:
-        return None if self._samples is None else self.block.position() / self.rate
+        if self._samples is None:
+            return None
+        return float(np.interp(self.block.position(), self._ends, self._end_seconds))
 
     def error(self) -> str:
         return str(self.block.error())
 
 
 class SampleStream(LiveSource):
-    """The samples that a ZeroMQ PUB socket sends, with no tags."""
+    """The samples that a ZeroMQ PUB socket sends, with or without a key and tags."""
+
+    counts_overflows = False
 
     def __init__(self, address: str, options: Options) -> None:
         check_address(address)
@@ -108,27 +141,36 @@ class SampleStream(LiveSource):
             raise GpudspError("a stream takes no --channel, --iq or --capture")
         if options.rate is None:
             raise GpudspError(f"{address}: a stream of samples needs --rate")
-        kind = options.format
-        if kind and kind.native != kind:
+        kind = options.format or SampleType.parse("cf32")
+        if kind.native != kind:
             raise GpudspError(f"a stream cannot be {kind.name}; send {kind.native.name}")
-        from gnuradio import zeromq
-
+        subscriber = built("subscriber", "ZeroMQ", "libzmq3-dev")
         try:
-            block = zeromq.sub_source(
-                kind.size if kind else 8,
-                1,
-                address,
-                _ZMQ_POLL_MS,
-                False,
-                _ZMQ_MOST_MESSAGES,
-            )
+            block = subscriber(address, kind.size, options.freq is None)
         except RuntimeError as error:
             raise GpudspError(f"{address}: {error}") from None
-        # It does its own waiting. The scheduler would add 250 ms to each empty call.
-        block.set_blkd_input_timer_value(0)
-        name = kind.name if kind else "cf32"
-        super().__init__(address, block, name, options.rate, options.freq)
-        self.silence = f"no samples are coming from {address}"
+        super().__init__(address, block, kind.name, options.rate, options.freq)
+        self.silence = f"no samples are coming from {address}; is it a PUB socket?"
+
+    def error(self) -> str:
+        if self.block.misfit_bytes():
+            return (
+                f"{self.name} sends messages that are not whole {self.sample_type} "
+                "samples; give their type with --format"
+            )
+        if (key := self.block.chosen_key()) is not None:
+            text = key.decode(errors="replace")
+            return f"{self.name} sends streams with several keys; only {text!r} is shown"
+        return ""
+
+
+def built(block: str, library: str, package: str) -> Any:
+    """The class of a block that is built only where its library was found."""
+    if not hasattr(gpudsp_python, block):
+        raise GpudspError(
+            f"gr-gpudsp was built without {library}; install {package} and rebuild"
+        )
+    return getattr(gpudsp_python, block)
 
 
 def check_address(address: str) -> None:

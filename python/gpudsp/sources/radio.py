@@ -1,136 +1,196 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A SoapySDR radio, through gr-soapy."""
+"""A SoapySDR radio, which is opened again whenever it is lost."""
 
+import logging
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
-import numpy as np
-import pmt
-from gnuradio import gr
+from ..errors import GpudspError, brief
+from ..recordings import Options, times
+from .live import LiveSource, built
+from .receiver import CONTROLS, DRIVER_FAULTS, STAGE, Receiver
 
-from ..errors import GpudspError
-from ..quantities import show
-from ..recordings import Options
-from .live import LiveSource, Range
+log = logging.getLogger(__name__)
 
-_RING_SAMPLES = 2**22  # lets the blocks fall behind for a while, with nothing lost
-_READ_SAMPLES = 2**16
-_WATCH_S = 0.005
 _USUAL_RATE, _USUAL_FREQUENCY = 2.4e6, 100e6
-_UNITS = {"frequency": "Hz", "rate": "S/s", "gain": "dB"}
+_SILENCE_S = 2.0
+_START_S = 15.0  # for the first samples after a change; it doubles whenever that fails
+_MOST_START_S = 120.0
+_RETRY_S = 1.0
+# Those that are known to report lost samples. Pluto and LimeSDR, for two, never do.
+_COUNTING_DRIVERS = {
+    "rtlsdr",
+    "hackrf",
+    "airspy",
+    "airspyhf",
+    "sdrplay",
+    "bladerf",
+    "uhd",
+}
 
 
-class _OverflowCounter(gr.sync_block):
-    """gr-soapy tags the tuning at each start, after an overflow, and at a new rate."""
+@dataclass(frozen=True)
+class RadioOptions:
+    """What the user asks of a radio, beside its tuning and its overall gain."""
 
-    def __init__(self) -> None:
-        super().__init__("overflow_counter", [np.complex64], None)
-        self.count = 0
-        self.is_expecting_tags = False
-        self._key = pmt.intern("rx_freq")
-        self._has_started = False
-
-    def start(self) -> bool:
-        self.is_expecting_tags = self._has_started = False
-        return True
-
-    def work(self, input_items: list[Any], output_items: object) -> int:
-        samples = len(input_items[0])
-        tags = len(self.get_tags_in_window(0, 0, samples, self._key))
-        if tags and not self.is_expecting_tags:
-            self.count += tags - (not self._has_started)
-            self._has_started = True
-        time.sleep(_WATCH_S)  # or Python would run for each of the radio's packets
-        return samples
+    antenna: str | None = None
+    bandwidth: float | None = None  # of its analogue filter, in Hz
+    stages: tuple[tuple[str, float], ...] = ()  # gains in dB, by the driver's names
+    agc: bool | None = None
+    settings: tuple[tuple[str, str], ...] = ()  # the driver's own
 
 
 class Radio(LiveSource):
-    """The first channel of the radio that `soapy:ARGS` names.
+    """The first channel of the radio that `soapy:ARGS` names."""
 
-    After `control`, the flowgraph must be restarted to drop what the radio had buffered.
-    """
-
-    is_lost_if_silent = True
-
-    def __init__(self, source: str, options: Options, gain: float | None) -> None:
+    def __init__(
+        self, source: str, options: Options, gain: float | None, more: RadioOptions
+    ) -> None:
         if options != Options(rate=options.rate, freq=options.freq):
             raise GpudspError("a radio takes no --format, --channel, --iq or --capture")
-        from gnuradio import soapy
-
-        try:
-            block = soapy.source(
-                source.removeprefix("soapy:"), "fc32", 1, "", "", [""], [""]
-            )
-            self._ranges = {
-                "frequency": _pairs(block.get_frequency_range(0)),
-                "rate": _pairs(block.get_sample_rate_range(0)),
-                "gain": _pairs([block.get_gain_range(0)]),
-            }
-        except (RuntimeError, ValueError, TypeError) as error:
-            raise GpudspError(
-                f"cannot open the radio {source}: {error}; check that it is plugged in "
-                "and free, and that its SoapySDR module is installed"
-            ) from None
-        block.set_min_output_buffer(0, _RING_SAMPLES)
-        # gr-soapy's own limit comes too late for the first run, and some drivers wait
-        # until they have all that is asked for.
-        block.set_max_noutput_items(_READ_SAMPLES)
+        block = built("radio", "SoapySDR", "libsoapysdr-dev")()
         super().__init__(source, block, "cf32", _USUAL_RATE, _USUAL_FREQUENCY)
-        self.silence = f"the radio {source} is lost: it sends no samples"
-        self.frequency_range, self.rate_range, self.gain_range = map(
-            _extent, self._ranges.values()
-        )
-        self._counter = _OverflowCounter()
-        wanted = {"rate": options.rate, "frequency": options.freq, "gain": gain}
-        for name, value in wanted.items():
-            if value is not None and self._nearest(name, value) != value:
-                raise GpudspError(
-                    f"{source} cannot have a {name} of {show(value, _UNITS[name])}; the "
-                    f"nearest is {show(self._nearest(name, value), _UNITS[name])}"
-                )
-        self.control("rate", options.rate or _USUAL_RATE)
-        self.control(
-            "frequency", _USUAL_FREQUENCY if options.freq is None else options.freq
-        )
-        if gain is not None:
-            self.control("gain", gain)
+        self._settings = dict(more.settings)
+        self._controls: dict[str, float] = {}  # as last set, the latest last
+        self._lost = ""  # why
+        self._retry_at: float | None = None  # while it is closed
+        self._patience = _START_S
+        with self._closed_on_failure():
+            self._open()
+            with self._faults("refused its settings"):
+                self._configure(options, gain, more)
 
-    def connect(self, graph: Any) -> None:
-        graph.connect(self.block, self._counter)
+    def start(self) -> None:
+        with self._closed_on_failure(), self._faults("does not start"):
+            self.block.resume()
+
+    def close(self) -> None:
+        self.block.close()
 
     def has_control(self, name: str) -> bool:
-        return name in self._ranges
+        return name in CONTROLS or name in (STAGE + s for s in self._receiver.stages)
 
     def control(self, name: str, value: float) -> None:
-        block = self.block
-        setters = {
-            "frequency": block.set_frequency,
-            "rate": block.set_sample_rate,
-            "gain": block.set_gain,
-        }
-        self._counter.is_expecting_tags = True
-        try:
-            if name == "gain" and block.has_gain_mode(0):
-                block.set_gain_mode(0, False)
-            setters[name](0, self._nearest(name, value))
-            self.rate, self.centre = block.get_sample_rate(0), block.get_frequency(0)
-            self.gain = block.get_gain(0)
-        except (RuntimeError, ValueError) as error:
-            raise GpudspError(f"{self.name} refused that {name}: {error}") from None
+        with self._faults(f"refused that {name}"):
+            refusal = self._set(name, value)
+            self._read_state()
+            self.block.resume()
+        if refusal and not name.startswith("gain"):  # a gain simply stops at its end
+            raise GpudspError(refusal)
+
+    def tend(self) -> bool:
+        if self._retry_at is not None:
+            return time.monotonic() >= self._retry_at and self._reopen()
+        has_answered = self.block.has_answered()
+        if self.block.silent_seconds() > (_SILENCE_S if has_answered else self._patience):
+            self._give_up(has_answered)
+        elif self.is_lost and has_answered:
+            log.warning("%s the radio %s is back", times.now(), self.name)
+            self.is_lost, self._patience = False, _START_S
+        return False
 
     def overflows(self) -> int:
-        return self._counter.count
+        return int(self.block.overflows())
 
-    def _nearest(self, name: str, value: float) -> float:
-        allowed = (min(max(value, low), high) for low, high in self._ranges[name])
-        return min(allowed, key=lambda each: abs(each - value), default=value)
+    def error(self) -> str:
+        if self.is_lost:
+            return f"the radio {self.name} is lost: {self._lost}; trying to open it again"
+        if self.block.silent_seconds() > _SILENCE_S and not self.block.has_answered():
+            return f"waiting for the radio {self.name} to send samples"
+        return ""
 
+    def _open(self) -> None:
+        arguments = self.name.removeprefix("soapy:")
+        try:
+            self.block.open(arguments)
+            self._receiver = Receiver(self.name, self.block)
+        except (*DRIVER_FAULTS, TypeError) as error:
+            raise GpudspError(
+                f"cannot open the radio {self.name}: {brief(str(error))}; check that it "
+                "is plugged in and free, and that its SoapySDR module is installed"
+            ) from None
+        # Drivers do not all look for their settings among their arguments.
+        stated = self.block.parse_arguments(arguments)
+        with self._faults("refused its settings"):
+            self._receiver.write_settings(stated, are_optional=True)
+            self._receiver.write_settings(self._settings, are_optional=False)
+        drivers = {self._receiver.driver, stated.get("driver")}
+        self.counts_overflows = bool(drivers & _COUNTING_DRIVERS)
 
-def _pairs(ranges: Sequence[Any]) -> list[Range]:
-    return [(each.minimum(), each.maximum()) for each in ranges]
+    def _configure(
+        self, options: Options, gain: float | None, more: RadioOptions
+    ) -> None:
+        receiver, antenna = self._receiver, more.antenna
+        wanted = {
+            "antenna": None if antenna is None else receiver.antenna_index(antenna),
+            "rate": options.rate,
+            "bandwidth": more.bandwidth,
+            "frequency": options.freq,
+            "gain": gain,
+            **{receiver.stage_control(stage): db for stage, db in more.stages},
+            "agc": more.agc,
+        }
+        usual = {"rate": _USUAL_RATE, "frequency": _USUAL_FREQUENCY}
+        for name, value in wanted.items():
+            if value is not None:
+                if refusal := self._set(name, value):
+                    raise GpudspError(refusal)
+            elif name in usual:
+                self._set(name, usual[name])
+        self._read_state()
 
+    def _set(self, name: str, value: float) -> str:
+        refusal = self._receiver.set(name, value)
+        self._controls.pop(name, None)
+        self._controls[name] = value
+        return refusal
 
-def _extent(ranges: list[Range]) -> Range | None:
-    ends = [end for pair in ranges for end in pair]
-    return (min(ends), max(ends)) if len(set(ends)) > 1 else None
+    def _read_state(self) -> None:
+        receiver = self._receiver
+        self.rate, self.centre = self.block.rate(), self.block.frequency()
+        self.gain, self.front_end = receiver.gain(), receiver.front_end()
+        self.frequency_range, self.rate_range, self.gain_range = map(
+            receiver.extent, ("frequency", "rate", "gain")
+        )
+
+    def _give_up(self, has_answered: bool) -> None:
+        if not has_answered:
+            self._patience = min(2 * self._patience, _MOST_START_S)
+        if not self.is_lost:
+            fault = brief(self.block.fault().decode(errors="replace"))
+            self._lost = "it sends no samples" + (f" ({fault})" if fault else "")
+            self.is_lost = True
+            log.warning("%s %s", times.now(), self.error())
+        self._retry_at = time.monotonic() + _RETRY_S
+        self.block.close()
+
+    def _reopen(self) -> bool:
+        try:
+            with self._closed_on_failure(), self._faults("does not start"):
+                self._open()
+                for name, value in self._controls.items():
+                    self._receiver.set(name, value)
+                self._read_state()
+                self.block.resume()
+        except GpudspError:
+            self._retry_at = time.monotonic() + _RETRY_S
+            return False
+        self._retry_at = None
+        return True
+
+    @contextmanager
+    def _faults(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except DRIVER_FAULTS as error:
+            raise GpudspError(f"{self.name} {failure}: {brief(str(error))}") from None
+
+    @contextmanager
+    def _closed_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except GpudspError:
+            self.block.close()
+            raise

@@ -4,12 +4,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from gnuradio import gpudsp
 
+from ..drafts import scratch_folder
 from ..errors import GpudspError
 from ..sources import Source, VectorSink, run_chain
 from .files import Drafts, check_targets
@@ -43,9 +43,11 @@ def split(
     digits = len(str(plan.channels - 1))
     bases = [folder / f"channel_{number:0{digits}}" for number in chosen]
     check_targets(bases, source, force)
+    decimation = plan.decimation or plan.channels
+    if source.samples is not None:
+        _check_length(source.name, source.samples, decimation)
 
     block = _make_channelizer(source, plan, chosen)
-    decimation = block.decimation()
     centres = [centre + float(offset) for offset in block.frequencies(source.rate)]
     bits = max(source.sample_type.bits, 32)
     dtype = np.dtype(f"<c{bits // 4}")
@@ -66,11 +68,15 @@ def split(
 
     feed = source.block()
     try:
-        with TemporaryDirectory(".partial", ".split-", folder) as scratch:
-            drafts = Drafts(Path(scratch), bases, dtype)
+        with scratch_folder(folder, "split") as scratch:
+            drafts = Drafts(scratch, bases, dtype)
             sink = VectorSink(drafts.add, dtype, len(chosen))
             run_chain(feed, block, sink, lambda: progress(feed.position()))
-            _check_length(source.name, feed.position(), decimation, drafts.samples)
+            _check_length(source.name, feed.position(), decimation)
+            if drafts.samples != (due := feed.position() // decimation):
+                raise GpudspError(
+                    f"the flowgraph ended at sample {drafts.samples} of {due}"
+                )
             drafts.finish(metadata)
             check_targets(bases, source, force)  # the folder may have changed meanwhile
             drafts.publish()
@@ -102,12 +108,8 @@ def _describe(source: Source, plan: Plan, number: int) -> str:
     return text
 
 
-def _check_length(name: str, read: int, decimation: int, written: int) -> None:
+def _check_length(name: str, read: int, decimation: int) -> None:
     if read < decimation:
         raise GpudspError(
             f"{name} holds {read} samples, and one sample of a channel takes {decimation}"
-        )
-    if written != read // decimation:
-        raise GpudspError(
-            f"the flowgraph ended at sample {written} of {read // decimation}"
         )

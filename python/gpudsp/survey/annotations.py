@@ -8,7 +8,7 @@ from typing import Any
 from gnuradio import gpudsp
 
 from ..errors import printable
-from ..recordings.sigmf import DATA
+from ..recordings.sigmf import DATA, MOST_METADATA_BYTES
 from ..sources import Source
 from .result import Event
 
@@ -51,8 +51,10 @@ def annotate(described: dict[str, Any], events: list[Event]) -> bytes:
 def is_from_a_scan(path: Path) -> bool:
     """Whether `path` is such a file, and not the metadata of somebody's recording."""
     try:
+        if not path.is_file() or path.stat().st_size > MOST_METADATA_BYTES:
+            return False
         fields = json.loads(path.read_bytes())["global"]
         ours = fields["core:metadata_only"] and _PROGRAM in fields["core:recorder"]
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return False
     return bool(ours) and not path.with_suffix(DATA).exists()

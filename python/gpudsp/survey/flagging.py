@@ -26,6 +26,15 @@ _CORRELATION = 1.3
 _Consumer = Callable[[Power, Power, NDArray[np.uint8]], None]
 
 
+def check_bins(bins: int) -> None:
+    """Refuse spectra that the flagger does not take."""
+    if not _LEAST_BINS <= bins <= _MOST_BINS:
+        raise GpudspError(
+            f"--flag needs {_LEAST_BINS} to {_MOST_BINS} frequency bins, and this "
+            f"--nfft gives {bins}"
+        )
+
+
 class Flagging:
     """The flagger's side of one measurement."""
 
@@ -34,11 +43,6 @@ class Flagging:
     ) -> None:
         """`hop` and `nfft` are the segments' spacing and length in seconds."""
         bins = len(psd.frequencies())
-        if not _LEAST_BINS <= bins <= _MOST_BINS:
-            raise GpudspError(
-                f"--flag needs {_LEAST_BINS} to {_MOST_BINS} frequency bins, and this "
-                f"--nfft gives {bins}"
-            )
         block = min(max(_BLOCK_PIXELS // bins, _SHORTEST_BLOCK), _LONGEST_BLOCK)
         self._options: dict[str, Any] = {"block": block, "sensitivity": sensitivity}
         self._options |= {"channels": bins, "device": psd.device()}

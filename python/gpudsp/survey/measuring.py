@@ -7,13 +7,15 @@ are kept and go through a second block that averages just as many segments as ar
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gnuradio import gpudsp
 
+from .. import interrupts
+from ..clipping import ClipWatch
 from ..errors import GpudspError
 from ..sources import ReaderSource, Samples, Source, VectorSink, run_chain
 from .result import Survey
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 MAX_NFFT = 1 << 24
 MAX_AVERAGED_SAMPLES = 1 << 26  # bounds what is kept for the last average
 _DEFAULT_AVERAGES = 16
+_CLIPPING_RUN = 1 << 26
+_RING_STEP = 1024  # GNU Radio's buffers take any multiple of so many bins
 _DEFAULT_AVERAGED_SAMPLES = 1 << 22
 
 
@@ -63,22 +67,30 @@ def measure(
     if source.samples is not None:
         _check_length(source.name, source.samples, settings)
     averages = _choose_averages(source.samples, settings)
+    make_flagging = _flagging_for(source, settings)
     psd = _make_psd(source, settings, averages, settings.device)
     frequencies = np.asarray(psd.frequencies(), float) + (source.centre or 0.0)
     device, rbw = psd.device(), psd.rbw()
     totals = _Totals(source, settings, averages, len(frequencies))
     tail = _Tail(settings, averages)
-    flagging = _make_flagging(source, settings, averages, psd)
+    flagging = make_flagging(psd, averages) if make_flagging else None
+    clipping = _make_clip_watch(source, device)
 
-    def run(feed: Any, psd: Any, segments: int, tap: VectorSink | None = None) -> None:
+    def run(feed: Any, psd: Any, segments: int, *branches: Sequence[Any]) -> None:
         sink = VectorSink(
             lambda spectra: totals.add(spectra, segments), np.float32, len(frequencies)
         )
-        run_chain(feed, psd, sink, lambda: progress(tail.samples), tap)
+        run_chain(feed, psd, sink, lambda: progress(tail.samples), branches)
 
     size = source.sample_type.size
     tap = VectorSink(tail.add, np.uint8, size)
-    run(source.block(), flagging.beside(psd) if flagging else psd, averages, tap)
+    run(
+        source.block(),
+        flagging.beside(psd) if flagging else psd,
+        averages,
+        [tap],
+        clipping.path,
+    )
     del psd  # so that two blocks never hold the device's memory at once
     _check_length(source.name, tail.samples, settings)
     segments = settings.segments_in(tail.samples)
@@ -109,6 +121,7 @@ def measure(
         mean=mean,
         peak=np.maximum(totals.peak, mean),
         waterfall=totals.waterfall,
+        clipped=clipping.share(),
     )
     return replace(survey, flags=flagging.finish(survey)) if flagging else survey
 
@@ -150,20 +163,41 @@ def _make_psd(source: Source, settings: Settings, averages: int, device: str) ->
             device=device,
         )
     except (ValueError, RuntimeError) as error:
+        if not str(error).startswith("nperseg=") or not 1 <= settings.nfft <= MAX_NFFT:
+            raise GpudspError(str(error)) from error
+        steps = settings.nfft // (2 * _RING_STEP) * 2 * _RING_STEP
+        raise GpudspError(
+            f"--nfft {settings.nfft} gives {_bins(source, settings)} bins, too many for "
+            "GNU Radio to buffer unless their number is rounder; give --nfft "
+            f"{steps if source.sample_type.is_complex else steps - 2}"
+        ) from error
+
+
+def _bins(source: Source, settings: Settings) -> int:
+    return settings.nfft if source.sample_type.is_complex else settings.nfft // 2 + 1
+
+
+def _make_clip_watch(source: Source, device: str) -> ClipWatch:
+    try:
+        return ClipWatch(_CLIPPING_RUN, source.sample_type.name, device)
+    except RuntimeError as error:
         raise GpudspError(str(error)) from error
 
 
-def _make_flagging(
-    source: Source, settings: Settings, averages: int, psd: Any
-) -> "Flagging | None":
-    if settings.sensitivity is None:
+def _flagging_for(
+    source: Source, settings: Settings
+) -> "Callable[[Any, int], Flagging] | None":
+    """Check that the scan can flag as asked, before its blocks are made."""
+    if (sensitivity := settings.sensitivity) is None:
         return None
     try:
-        from .flagging import Flagging
+        with interrupts.held():
+            from .flagging import Flagging, check_bins
     except ImportError as error:
         raise GpudspError(f"--flag needs python3-scipy: {error}") from None
+    check_bins(_bins(source, settings))
     hop, nfft = settings.hop / source.rate, settings.nfft / source.rate
-    return Flagging(psd, hop, nfft, averages, settings.sensitivity)
+    return lambda psd, averages: Flagging(psd, hop, nfft, averages, sensitivity)
 
 
 class _Tail:

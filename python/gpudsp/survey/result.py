@@ -15,7 +15,7 @@ Values = NDArray[np.float64]
 FLOOR_DB = -300.0  # as in welch_psd
 
 
-def decibels(power: NDArray[np.floating[Any]]) -> Values:
+def decibels(power: "NDArray[np.floating[Any]]") -> Values:
     """10 log10 of power, never below FLOOR_DB."""
     levels: Values = 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10), dtype=float))
     return levels
@@ -69,6 +69,7 @@ class Survey:
     peak: Values  # the highest spectrum in each bin
     waterfall: Waterfall
     flags: Flags | None = None  # if the settings asked for them
+    clipped: float = 0.0  # the share of the samples, if they pile up at full scale
 
     def sample_at(self, spectrum: int) -> int:
         """Where a spectrum begins. The first and the last reach the segments' ends."""
