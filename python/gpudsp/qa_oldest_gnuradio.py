@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The package asks nothing of GNU Radio's Python modules that 3.10.1 lacks.
 
-Each name here was looked up for that release. Look up a new one before you add it.
+These names are in GNU Radio both before and after that release. Check that a new one is
+in it before you add it here.
 """
 
 import ast

@@ -69,6 +69,18 @@ def malformed():
 
 
 class Messages(qa.TestCase):
+    def test_a_status_with_only_the_first_fields_claims_nothing_more(self):
+        first = {
+            "source": "a",
+            "device": "cpu",
+            "samples_per_second": 1.0,
+            "overflows": 0,
+        }
+        status = wire.decode(wire.Reply, as_bytes(reply_of(None), status=first)).status
+        self.assertEqual(
+            (status.source, status.counts_overflows, status.clipped), ("a", False, 0)
+        )
+
     def test_a_reply_comes_back_whole(self):
         reply = reply_of(frame_of(0.1))
         read = wire.decode(wire.Reply, as_bytes(reply))

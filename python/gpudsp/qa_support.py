@@ -3,6 +3,7 @@
 
 import contextlib
 import faulthandler
+import importlib.util
 import os
 import queue
 import shutil
@@ -18,7 +19,8 @@ from gnuradio import gpudsp, gr, gr_unittest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
-needs_grc = unittest.skipUnless(shutil.which("grcc"), "GRC is not installed")
+HAS_GRC = shutil.which("grcc") and importlib.util.find_spec("gnuradio.grc")
+needs_grc = unittest.skipUnless(HAS_GRC, "GRC is not installed")
 
 RECORDINGS = os.environ.get("GPUDSP_RECORDINGS")
 needs_recordings = unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")

@@ -26,6 +26,7 @@ class StatusBar(QWidget):
         )
         self.clipping = label(role="alarm")
         self.clipping.setToolTip("Clipping makes false signals; lower the radio's gain")
+        self.clipping.setContentsMargins(0, 0, 18, 0)
         self.notice = loose_label("notice")
         self.notice.setWordWrap(True)
         self._message, self._message_until = "", 0.0
