@@ -21,13 +21,14 @@ struct tally {
         const float i = fabsf(sample.template value<float>(0));
         const float q = fabsf(sample.template value<float>(1));
         const float peak = i > q ? i : q;
-        // Complex floats on the unit circle are a tone of 0 dBFS, and nothing was cut
-        // off.
+        // Complex floats on the unit circle are a tone of 0 dBFS, and are whole.
         constexpr bool may_touch =
             std::is_floating_point_v<typename Sample::number> && Sample::parts == 2;
         const bool is_cut = !may_touch || i * i + q * q > 1.01F;
-        // Some drivers divide by 32767, which takes the lowest code just past -1.
-        at_limit += (peak >= 127.0F / 128) & (peak <= 1.001F) & is_cut;
+        // Some drivers divide by 32767, and HackRF's by 127, which takes the lowest code
+        // past -1.
+        const bool is_in_scale = (peak <= 1.001F) | (fabsf(peak - 128.0F / 127) < 1e-5F);
+        at_limit += (peak >= 127.0F / 128) & is_in_scale & is_cut;
         below += (peak >= 125.0F / 128) & (peak < 127.0F / 128);
     }
 };

@@ -35,6 +35,18 @@ class Clipping(FeedCase):
                 self.measured(items, kind), share, delta=delta, msg=kind
             )
 
+    def test_the_scales_of_drivers(self):
+        for lowest, highest, zero, scale in [
+            (-128, 127, 0, 127),  # HackRF
+            (0, 255, 127.4, 128),  # RTL-SDR
+            (-2048, 2047, 0, 2048),  # bladeRF
+            (-32768, 32767, 0, 32767),  # USRP
+        ]:
+            codes = np.full(60_000, zero, np.float32)
+            codes[:60], codes[60:100] = lowest, highest
+            items = ((codes - zero) / scale).astype(np.float32)
+            self.assertEqual(self.measured(items, "cf32"), 50 / 30_000, scale)
+
     def test_a_clipped_burst_at_the_very_end(self):
         items = qa.encode(qa.noise(30_000) / 10, "cu8")[0]
         items[-20:] = 255
