@@ -48,6 +48,7 @@ public:
     std::size_t max_held() const final { return d_layout.nperseg - 1; }
     std::uint64_t decimation() const final { return d_layout.hop * d_averages; }
     double item_cost() const final { return d_item_cost; }
+    std::size_t lead_in() const final { return d_layout.nperseg - d_layout.hop; }
     void restart() final { d_done = 0; }
 
     /// These two drop the unfinished average.

@@ -54,6 +54,9 @@ public:
     /// that can be thousands, as with a small hop, and then gets shorter slices.
     virtual double item_cost() const { return 1; }
 
+    /// Items at the start of a stream that are only held, and cost nothing.
+    virtual std::size_t lead_in() const { return 0; }
+
     /// Forgets the stream so far: the next item is a first one.
     virtual void restart() = 0;
 

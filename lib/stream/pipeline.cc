@@ -70,12 +70,12 @@ void pipeline::connect(std::vector<route> in, std::vector<route> out)
     d_submitted = {};
 }
 
-// The most new items of a port in one slice. Only a setter changes it, and the tray is
-// empty then.
+// The most new items of a port in one slice. It changes only while the tray is empty.
 std::size_t pipeline::slice_limit() const
 {
-    return std::size_t(
-        std::clamp(d_slice_cost / d_engine.item_cost(), 1.0, double(d_slice_in)));
+    const std::size_t free = std::max(d_engine.lead_in(), d_held) - d_held;
+    const double paid = std::max(d_slice_cost / d_engine.item_cost(), 1.0);
+    return std::size_t(std::min(double(free) + paid, double(d_slice_in)));
 }
 
 std::size_t pipeline::tray_room() const

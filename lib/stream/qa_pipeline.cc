@@ -171,20 +171,28 @@ GPUDSP_TEST_ON_DEVICES(a_small_hop_makes_small_slices)
 
     const std::vector<std::complex<float>> samples(1 << 20);
     std::vector<std::complex<float>> results(samples.size());
-    const double most = place.device->staging().slice_cost / (size * std::log2(size));
-    for (const auto& [engine, item_bytes] :
-         { std::pair<stream::engine*, std::size_t>(psd.get(), 4 * size),
-           { bank.get(), 8 } }) {
+    const stream::staging_sizes sizes = place.device->staging();
+    const double most = sizes.slice_cost / (size * std::log2(size));
+    // The PSD only holds its first segment, so that need not come in small slices.
+    for (const auto& [engine, item_bytes, held] :
+         { std::tuple<stream::engine*, std::size_t, std::size_t>(
+               psd.get(), 4 * size, size - 1),
+           { bank.get(), 8, 0 } }) {
         stream::pipeline line(*place.queue, *engine, { 1, 8 }, { 1, item_bytes });
         line.connect({ { nullptr, true, false } }, { { nullptr, true, false } });
+        const auto slice = [&line, &samples, &results, each = item_bytes] {
+            const std::size_t room = 8 * results.size() / each;
+            line.submit({ samples.data() }, samples.size(), { results.data() }, room);
+            return line.collect({ results.data() }).consumed;
+        };
+        std::size_t taken = 0;
+        for (std::size_t n = 0; n <= held * 8 / sizes.slice_bytes; ++n) {
+            taken += slice();
+        }
+        BOOST_TEST(taken > held);
+        BOOST_TEST(taken < held + most);
         BOOST_TEST(line.tray_room() < most);
-        const std::size_t taken = line.submit({ samples.data() },
-                                              samples.size(),
-                                              { results.data() },
-                                              8 * results.size() / item_bytes)
-                                      .consumed;
-        BOOST_TEST(taken > 0U);
-        BOOST_TEST(taken < most);
+        BOOST_TEST(slice() < most);
     }
 }
 
