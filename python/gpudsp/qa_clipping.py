@@ -65,8 +65,9 @@ class Clipping(FeedCase):
         items, share = overdriven("cu8")
         path = self.write("x_1M_1000k.cu8", items)
         status, _, errors = run("scan", path, "--out", self.out, "--device", self.device)
-        self.assertEqual((status, len(errors)), (0, 1))
-        self.assertIn(f"{100 * share:.3g}% of the samples are clipped", errors[0])
+        self.assertEqual(status, 0)
+        (warning,) = [line for line in errors if "matplotlib" not in line]
+        self.assertIn(f"{100 * share:.3g}% of the samples are clipped", warning)
 
     def test_the_analyzer_warns_while_it_lasts(self):
         items, share = overdriven("ci8", 640_000)
