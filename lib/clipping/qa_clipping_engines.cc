@@ -49,6 +49,15 @@ GPUDSP_TEST_ON_DEVICES(every_tally_is_exact)
             [](bytes pair) {
                 return std::min<int>({ pair[0], pair[1], 255 - pair[0], 255 - pair[1] });
             });
+        // Lone codes near either limit, in a stream that is otherwise quiet.
+        check_tallies<std::int8_t>(
+            device,
+            sample_type::ri8,
+            run,
+            [](auto& random) {
+                return std::int8_t(random() % 2000 == 0 ? 123 + random() % 11 : 0);
+            },
+            [](int value) { return std::max(127 - std::abs(value), 0); });
         check_tallies<std::int16_t>(
             device,
             sample_type::ri16,
