@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> None:
     with arguments.open_recording(args) as source, progress_bar(source) as progress:
         prepare_folder(args.out)
         _replaced(args.out, args.flag)
-        described = annotations.describe_source(source)
+        if args.flag:
+            described = annotations.describe_source(source)
         survey = measure(source, settings, progress)
     with scratch_folder(args.out, "scan") as scratch:
         results = Results(args.out, scratch)

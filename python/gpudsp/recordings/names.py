@@ -34,6 +34,7 @@ _STYLES = {
     "KiwiSDR": r"\d{8}T\d{6}Z_(?P<centre>\d+)(?:_.*)?_iq\.wav$",
     "audio of SDR++, HDSDR and SDR#": r"(?:^audio_\d+Hz_.*|Hz_AF)\.wav$",
 }
+_AUDIO: dict[str, str] = {}  # what a style with no group finds
 _TYPES = {"fc": "cf32", "float32": "cf32", "f32": "cf32"}
 _TYPES |= {"s16": "ci16", "s8": "ci8", "u8": "cu8"}
 _SDRANGEL_TIME = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d)_(\d\d)_(\d\d)_(\d{3})\.wav$")
@@ -94,7 +95,7 @@ def centre(name: str, sound_rate: float | None = None) -> float | None:
 
 def is_audio(name: str) -> bool:
     """Whether a recorder gives this name to demodulated audio."""
-    return _style(name) == {}
+    return _style(name) == _AUDIO
 
 
 def sdrangel_time(name: str) -> str | None:
@@ -110,9 +111,10 @@ def _style(name: str) -> dict[str, str] | None:
 
 
 def _readings(name: str, what: str) -> set[float]:
-    if is_audio(name):
+    style = _style(name)
+    if style == _AUDIO:
         return set()
-    if text := (_style(name) or {}).get(what, "").replace("_", ".").lower():
+    if text := (style or {}).get(what, "").replace("_", ".").lower():
         digits, prefix = text.rstrip("kmg"), text.lstrip("0123456789.e+-")
         return {scaled(digits, prefix) if prefix else float(digits)}
     readings = set()

@@ -16,6 +16,23 @@ _EPOCH = datetime(1970, 1, 1)
 
 def in_utc(text: str) -> str | None:
     """A time with any UTC offset in SigMF's form, or None if it is none from 1970 on."""
+    if not (parts := _utc_parts(text)):
+        return None
+    minute, second, fraction = parts
+    return f"{minute:%Y-%m-%dT%H:%M}:{second}{fraction}Z"
+
+
+def parse(text: str) -> tuple[int, float] | None:
+    """Whole seconds since 1970 and a fraction, or None if `text` is no such time."""
+    if not (parts := _utc_parts(text)):
+        return None
+    minute, second, fraction = parts
+    seconds = int((minute - _EPOCH).total_seconds()) + int(second)
+    return seconds, float(fraction[: 1 + _DIGITS] or 0)
+
+
+def _utc_parts(text: str) -> tuple[datetime, str, str] | None:
+    """The minute in UTC, and the second and its fraction as they are written."""
     match = _FORM.fullmatch(text.strip().upper())
     if not match:
         return None
@@ -27,17 +44,7 @@ def in_utc(text: str) -> str | None:
         return None
     if minute < _EPOCH:
         return None
-    return f"{minute:%Y-%m-%dT%H:%M}:{match['second']}{match['fraction'] or ''}Z"
-
-
-def parse(text: str) -> tuple[int, float] | None:
-    """Whole seconds since 1970 and a fraction, or None if `text` is no such time."""
-    match = _FORM.fullmatch(in_utc(text) or "")
-    if not match:
-        return None
-    minute = datetime.fromisoformat(match["minute"]).replace(tzinfo=timezone.utc)
-    fraction = float((match["fraction"] or "0")[: 1 + _DIGITS])
-    return int(minute.timestamp()) + int(match["second"]), fraction
+    return minute, match["second"], match["fraction"] or ""
 
 
 def now() -> str:
