@@ -44,10 +44,10 @@ public:
 
     ~subscriber_impl() override { zmq_msg_close(&d_message); }
 
-    std::size_t misfit_bytes() const override
+    bool drops_misfits() const override
     {
         const std::lock_guard lock(d_mutex);
-        return clock::now() < d_misfit_until ? d_misfit_bytes : 0;
+        return clock::now() < d_misfit_until;
     }
 
     std::optional<std::string> chosen_key() const override
@@ -107,7 +107,6 @@ private:
         d_header = tag_header::read(part).value_or(tag_header());
         part.remove_prefix(d_header.bytes);
         if (part.size() % d_item_bytes != 0) {
-            d_misfit_bytes = part.size();
             d_misfit_until = clock::now() + recently;
             return true;
         }
@@ -161,7 +160,6 @@ private:
 
     mutable std::mutex d_mutex; ///< guards the rest
     std::string d_key;
-    std::size_t d_misfit_bytes = 0;
     clock::time_point d_key_until, d_other_key_until, d_misfit_until;
 };
 

@@ -19,8 +19,8 @@ public:
     static sptr
     make(const std::string& address, std::size_t item_bytes, bool follows_tuning);
 
-    /// The size of a recent message that was no whole number of items, or 0.
-    virtual std::size_t misfit_bytes() const = 0;
+    /// Whether a recent message was dropped, as it was no whole number of samples.
+    virtual bool drops_misfits() const = 0;
     /// The key that is followed, while messages with another one come too.
     virtual std::optional<std::string> chosen_key() const = 0;
 };

@@ -42,8 +42,8 @@ void bind_common(py::module& module)
     // GNU Radio's own bindings of these keep the GIL while they wait for Python's blocks.
     const auto without_gil = py::call_guard<py::gil_scoped_release>();
     module.def(
-        "resolve_device",
-        [](const std::string& name) { return stream::open_device(name).handle->name(); },
+        "check_device",
+        [](const std::string& name) { stream::open_device(name); },
         without_gil);
     module.def(
         "lock_flowgraph",

@@ -12,7 +12,7 @@ from gnuradio import gpudsp
 from .. import quantities
 from ..analyzer.limits import window_spec
 from ..errors import GpudspError
-from ..gpudsp_python import resolve_device, usual_name
+from ..gpudsp_python import check_device, usual_name
 from ..recordings import Options, SampleType
 from ..sources import Source, is_live, open_reader
 from ..survey import MAX_NFFT, Settings
@@ -123,7 +123,7 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 def device(args: argparse.Namespace) -> str:
     """What --device says, once it is known to work. Ask before making anything large."""
     try:
-        resolve_device(args.device)
+        check_device(args.device)
     except (ValueError, RuntimeError) as error:
         raise GpudspError(str(error)) from None
     return str(args.device)
