@@ -54,13 +54,6 @@ function(gpudsp_add_cpp_tests)
     endforeach()
 endfunction()
 
-function(gpudsp_add_python_test script)
-    get_filename_component(name ${script} NAME_WE)
-    add_test(NAME ${name} COMMAND sh -c
-        ". '${PROJECT_BINARY_DIR}/activate' && exec '${PYTHON_EXECUTABLE}' '${script}'")
-    set_tests_properties(${name} PROPERTIES TIMEOUT ${GPUDSP_TEST_SECONDS})
-endfunction()
-
 # A quick relative of scripts/test-install: this build, installed into a folder of its own.
 function(gpudsp_add_install_test)
     if(NOT GPUDSP_TESTS)

@@ -4,17 +4,8 @@ find_package(pybind11 REQUIRED)
 set(package ${PROJECT_BINARY_DIR}/python/gnuradio/gpudsp)
 set(destination ${GPUDSP_PYTHON_DIR}/gnuradio/gpudsp)
 
-pybind11_add_module(gpudsp_python NO_EXTRAS
-    bindings/arguments.cc
-    bindings/channelizer.cc
-    bindings/clip_meter.cc
-    bindings/fft.cc
-    bindings/live_sources.cc
-    bindings/module.cc
-    bindings/persistence.cc
-    bindings/recording_source.cc
-    bindings/rfi_flagger.cc
-    bindings/welch_psd.cc)
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cc)
+pybind11_add_module(gpudsp_python NO_EXTRAS ${bindings})
 target_link_libraries(gpudsp_python
     PRIVATE gpudsp-internal $<TARGET_NAME_IF_EXISTS:PkgConfig::SOAPY>)
 # A module sees GNU Radio's classes only if both have the same pybind11 ABI tags.
@@ -38,18 +29,9 @@ foreach(module IN LISTS modules)
     file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${module})
     string(REGEX REPLACE "/.*" "" name ${name})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${package}/${name} SYMBOLIC)
-    if(GPUDSP_TESTS AND name MATCHES "^qa_" AND NOT name MATCHES "support")
-        gpudsp_add_python_test(${module})
-    endif()
 endforeach()
 file(CREATE_LINK ${PYTHON_EXECUTABLE} ${PROJECT_BINARY_DIR}/python/bin/python3 SYMBOLIC)
 
-if(GPUDSP_TESTS)
-    add_subdirectory(mock_radio)
-endif()
-
 install(TARGETS gpudsp_python DESTINATION ${destination})
 install(DIRECTORY ./ DESTINATION ${destination}
-    FILES_MATCHING PATTERN *.py
-    PATTERN qa_* EXCLUDE PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE
-    PATTERN mock_radio EXCLUDE)
+    FILES_MATCHING PATTERN *.py PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)

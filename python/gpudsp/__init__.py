@@ -34,7 +34,7 @@ def __getattr__(name: str) -> object:
     if name != "spectrum_sink":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:
-        from .display.sink import spectrum_sink
+        from .analyzer.window.sink import spectrum_sink
     except ImportError as error:
         raise ImportError(f"spectrum_sink needs PyQt5 and pyqtgraph: {error}") from error
     return spectrum_sink

@@ -11,7 +11,7 @@ from typing import Any
 from gnuradio import gr
 
 from ..gpudsp_python import lock_flowgraph, unlock_flowgraph
-from ..recordings import SampleType
+from ..sources.formats import SampleType
 from .chain import Chain, Stream
 from .feed import Frame, Settings, Status
 from .limits import check, check_tuning

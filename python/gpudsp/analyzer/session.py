@@ -12,8 +12,8 @@ from gnuradio import gr
 
 from .. import clipping, interrupts
 from ..errors import GpudspError
-from ..recordings import Options, times
 from ..sources import LiveSource, RadioOptions, open_live
+from ..sources.formats import Options, times
 from .feed import Feed, Frame, Settings, Status, Tuner
 from .processing import Analyzer
 

@@ -13,8 +13,8 @@ from .. import quantities
 from ..analyzer.limits import window_spec
 from ..errors import GpudspError
 from ..gpudsp_python import check_device, usual_name
-from ..recordings import Options, SampleType
 from ..sources import Source, is_live, open_reader
+from ..sources.formats import Options, SampleType
 from ..survey import MAX_NFFT, Settings
 
 

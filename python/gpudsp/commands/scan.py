@@ -16,7 +16,7 @@ import numpy as np
 from .. import clipping, interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
-from ..recordings.sigmf import DATA
+from ..sources.formats.sigmf import DATA
 from ..survey import Settings, Survey, annotations, decibels, measure
 from . import arguments
 from .output import Results, prepare_folder, progress_bar

@@ -9,7 +9,7 @@ import ipaddress
 from contextlib import closing
 
 from ..analyzer.feed import Settings
-from ..analyzer.server import Server
+from ..analyzer.remote.server import Server
 from ..analyzer.session import Session
 from ..errors import printable
 from . import arguments, live

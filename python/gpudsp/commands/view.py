@@ -13,11 +13,11 @@ from functools import partial
 
 from .. import interrupts
 from ..analyzer.feed import Feed, Settings
-from ..analyzer.remote import RemoteFeed
+from ..analyzer.remote.client import RemoteFeed
 from ..analyzer.session import Session
 from ..errors import GpudspError
-from ..recordings import Options
 from ..sources import RadioOptions
+from ..sources.formats import Options
 from ..sources.live import check_address
 from . import arguments, live, radio
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         )
     try:
         with interrupts.held():
-            from ..display import application
+            from ..analyzer.window import application
     except ImportError as error:
         raise GpudspError(
             f"the window needs python3-pyqt5 and python3-pyqtgraph: {error}"

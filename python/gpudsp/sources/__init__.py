@@ -2,9 +2,9 @@
 """Turns a command's SOURCE into samples."""
 
 from ..errors import GpudspError
-from ..recordings import Options, describe
 from .chain import VectorSink, run_chain
 from .demo_block import DemoBlock
+from .formats import Options, describe
 from .live import LiveSource, Playback, SampleStream
 from .radio import Radio, RadioOptions
 from .reader import Reader, ReaderSource, Samples

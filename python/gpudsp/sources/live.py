@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import gpudsp_python
 from ..errors import GpudspError
-from ..recordings import Options, SampleType, describe
+from .formats import Options, SampleType, describe
 from .recording_block import RecordingBlock
 
 Range = tuple[float, float]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..errors import GpudspError, brief
-from ..recordings import Options, times
+from .formats import Options, times
 from .live import LiveSource, built
 from .receiver import CONTROLS, DRIVER_FAULTS, STAGE, Receiver
 

@@ -4,8 +4,8 @@
 import os
 from pathlib import Path
 
-from ..recordings import Recording
-from ..recordings.recording import whole_samples
+from .formats import Recording
+from .formats.recording import whole_samples
 from .recording_block import RecordingBlock
 from .source import Source
 

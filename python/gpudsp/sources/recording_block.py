@@ -10,7 +10,7 @@ from typing import Any
 from .. import gpudsp_python, quantities
 from ..errors import GpudspError
 from ..quantities import MOST_HERTZ
-from ..recordings import Options, Recording, SampleType, describe
+from .formats import Options, Recording, SampleType, describe
 
 _FLAG = re.compile(r"(?<= )--(format|rate|freq|channel|iq|capture)\b(?: (N|-?\d+)\b)?")
 

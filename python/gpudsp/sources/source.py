@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from ..recordings import SampleType
+from .formats import SampleType
 
 
 class Source(ABC):

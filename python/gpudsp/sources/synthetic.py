@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..recordings import SampleType
+from .formats import SampleType
 from .reader import Reader, Samples
 
 Signal = NDArray[np.complex64]

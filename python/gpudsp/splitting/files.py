@@ -13,8 +13,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import interrupts
 from ..errors import GpudspError
-from ..recordings.sigmf import DATA, META
 from ..sources import Source
+from ..sources.formats.sigmf import DATA, META
 
 _BUFFER_BYTES = 64 << 20  # with 4096 channels, each write is still 16 KiB
 _SYNCS_AT_ONCE = 16  # they share the wait for the disk

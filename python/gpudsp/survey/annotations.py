@@ -8,8 +8,8 @@ from typing import Any
 from gnuradio import gpudsp
 
 from ..errors import printable
-from ..recordings.sigmf import DATA, MOST_METADATA_BYTES
 from ..sources import Source
+from ..sources.formats.sigmf import DATA, MOST_METADATA_BYTES
 from .result import Event
 
 _PROGRAM = "gr-gpudsp"

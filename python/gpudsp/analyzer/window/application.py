@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The analyzer as a program of its own."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from PyQt5 import sip
+from PyQt5.QtCore import QTimer
+from PyQt5.QtGui import QKeySequence
+from PyQt5.QtWidgets import QApplication, QShortcut
+
+from ... import interrupts
+from ...errors import printable
+from ..feed import Feed, Settings
+from . import preferences
+from .widget import AnalyzerWidget
+
+
+@contextmanager
+def window(feed: Feed, view: preferences.View | None = None) -> Iterator[AnalyzerWidget]:
+    """A widget that is destroyed, as it must be, before the QApplication."""
+    widget = AnalyzerWidget(feed, view)
+    try:
+        yield widget
+    finally:
+        widget.stop()
+        sip.delete(widget)
+
+
+def run(make_feed: Callable[[Settings], Feed], overrides: Mapping[str, Any]) -> int:
+    """Show a feed until the window closes or a signal comes; return the exit status.
+
+    `make_feed` gets the remembered settings with `overrides` on top.
+    """
+    settings, view = preferences.load()
+    if overrides.keys() & {"min_db", "max_db"}:
+        settings = replace(settings, min_db=Settings.min_db, max_db=Settings.max_db)
+        view.autoscale = False
+    with closing(make_feed(replace(settings, **overrides))) as feed:
+        application = QApplication.instance() or QApplication(["gpudsp"])
+        with interrupts.handled(_quit_soon), window(feed, view) as widget:
+            widget.setWindowTitle(f"{printable(feed.status().source)} - gpudsp")
+            QShortcut(QKeySequence("Ctrl+Q"), widget).activated.connect(application.quit)
+            widget.resize(1280, 720)
+            widget.show()
+            status = application.exec()
+        try:
+            preferences.save(feed.settings(), view)
+        except OSError as error:
+            print(f"gpudsp: settings not saved: {printable(str(error))}", file=sys.stderr)
+    return status
+
+
+def _quit_soon(*_: object) -> None:
+    """Python runs this at the widget's next timer."""
+    # A plain quit() is lost if the event loop has yet to start.
+    QTimer.singleShot(0, QApplication.quit)

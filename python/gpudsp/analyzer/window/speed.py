@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Times the analyzer with its window drawn off screen.
+
+python3 -m gnuradio.gpudsp.display.speed [--device D] [--rate R] [--png FILE]
+"""
+
+import argparse
+import os
+import sys
+import time
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+from gnuradio import gr
+from PyQt5.QtCore import QEventLoop, QTimer
+from PyQt5.QtWidgets import QApplication
+
+from ... import quantities
+from ...errors import GpudspError
+from ..feed import Settings
+from ..processing import Analyzer
+from . import export
+from .application import window
+
+# Each call of a Python source waits for the interpreter, so a fast one needs long calls.
+_GPU_RING, _CPU_RING = 2**25, 2**22
+_GUESSED_RATE = 2e8
+_WARM_SECONDS, _PACE_SECONDS, _REST_SECONDS = 1.0, 0.005, 0.001
+
+
+class NoiseSource(gr.sync_block):
+    """Fills its ring with noise once, and then only moves the write pointer."""
+
+    def __init__(self, ring: int, rate: float | None) -> None:
+        super().__init__("noise_source", None, [np.complex64])
+        self.set_min_output_buffer(0, ring)
+        self.given, self.is_over = 0, False
+        self._rate, self._started = rate, 0.0
+        self._to_fill = 2 * ring  # GNU Radio may round the ring up
+        noise = np.random.default_rng(0).standard_normal(2**23, np.float32)
+        self._noise = (0.05 * noise).view(np.complex64)
+
+    def work(self, _: object, outputs: list[Any]) -> int:
+        if self.is_over:
+            return int(gr.WORK_DONE)
+        count = len(outputs[0])
+        if self._rate:
+            self._started = self._started or time.monotonic()
+            time.sleep(max(self._started + self.given / self._rate - time.monotonic(), 0))
+            due = (time.monotonic() + _PACE_SECONDS - self._started) * self._rate
+            count = min(count, max(int(due) - self.given, 1))
+        else:
+            # Unlike a radio's driver, each call takes the interpreter from the window.
+            time.sleep(_REST_SECONDS)
+        if self.given < self._to_fill:
+            at = self.given % len(self._noise)
+            count = min(count, len(self._noise) - at)
+            outputs[0][:count] = self._noise[at : at + count]
+        self.given += count
+        return count
+
+
+class Result(NamedTuple):
+    device: str
+    samples_per_second: float
+    frames_per_second: float
+    given: int  # segments that the samples make
+    shown: int
+    row: int  # segments in one row of the waterfall
+
+    def is_whole(self) -> bool:
+        """Only the last row, which the end of the stream cut short, may be missing."""
+        return 0 <= self.given - self.shown < self.row
+
+
+def _run_events(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def measure(options: argparse.Namespace, told: float, seconds: float) -> Result:
+    """One run, with the analyzer told that the rate is `told`."""
+    settings = Settings(nfft=options.nfft, overlap=0.5, persistence=True)
+    hop = settings.nfft // 2
+    analyzer, top = Analyzer(told, 0.0, settings, device=options.device), gr.top_block()
+    device = analyzer.status().device
+    source = NoiseSource(
+        _GPU_RING if device.startswith("cuda") else _CPU_RING, options.rate
+    )
+    top.connect(source, analyzer)
+    with closing(analyzer), window(analyzer) as widget:
+        model, pane = widget.model, widget.plots.spectrum
+        widget.resize(*options.size)
+        widget.show()
+        top.start()
+        _run_events(_WARM_SECONDS)
+        while not model.segments and not analyzer.status().problem:
+            _run_events(0.1)
+        before = np.array([time.monotonic(), model.segments * hop, pane.frames_painted])
+        _run_events(seconds)
+        elapsed, samples, frames = (
+            np.array([time.monotonic(), model.segments * hop, pane.frames_painted])
+            - before
+        )
+        source.is_over = True
+        picture = widget.grab()
+        top.wait()
+        _run_events(0.2)
+        if problem := analyzer.status().problem or (model.frame is None and "no frame"):
+            raise GpudspError(problem)
+        if options.png:
+            export.write_png(options.png, picture)
+        assert model.frame
+        given = (source.given - settings.nfft) // hop + 1
+        row = round(model.frame.row_seconds * told / hop)
+        return Result(
+            device, samples / elapsed, frames / elapsed, given, model.segments, row
+        )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--rate", type=quantities.parse, help="by default, unpaced")
+    parser.add_argument("--png", help="save a picture of the window")
+    parser.add_argument("--nfft", type=int, default=4096)
+    parser.add_argument("--seconds", type=float, default=5.0)
+    parser.add_argument(
+        "--size", type=int, nargs=2, default=(1280, 720), metavar=("W", "H")
+    )
+    options = parser.parse_args()
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    application = QApplication(["speed"])
+    try:
+        # The analyzer's output rates follow the rate that it is told, so find that first.
+        # A guess far too low gives so many outputs that they hold the first trial back.
+        told = options.rate or _GUESSED_RATE
+        for _ in range(0 if options.rate else 2):
+            told = measure(options, told, 1.0).samples_per_second or told
+        result = measure(options, told, options.seconds)
+    except (GpudspError, ValueError, RuntimeError) as error:
+        sys.exit(f"speed: {error}")
+    print(f"device: {result.device}, drawn on: {application.platformName()}")
+    print(f"samples a second: {quantities.show(result.samples_per_second, 'S/s', 4)}")
+    print(f"frames painted a second: {result.frames_per_second:.1f}")
+    print(
+        f"every sample shown: {'yes' if result.is_whole() else 'NO'} ({result.shown} of "
+        f"{result.given} segments, in rows of {result.row})"
+    )
+    return 0 if result.is_whole() else 1

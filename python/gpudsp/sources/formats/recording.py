@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The description of a recording: all that a reader needs, whatever the file type."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from ...errors import GpudspError
+from ...quantities import MOST_HERTZ, show
+from . import times
+from .sample_types import SampleType
+
+log = logging.getLogger(__name__)
+
+MOST_CHANNELS = 1000  # SigMF's limit
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user says of a recording. It overrides what the file says."""
+
+    format: SampleType | None = None
+    rate: float | None = None
+    freq: float | None = None
+    channel: int | None = None
+    iq: bool = False
+    capture: int | None = None
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A run of samples that share one tuning."""
+
+    offset: int  # in bytes, from the start of the file
+    samples: int | None  # None: a pipe, read until it closes
+    centre: float | None = None  # Hz
+    start_time: str | None = None  # as SigMF writes it
+    index: int = 0  # of its first sample, as SigMF's annotations count
+    rate: float | None = None  # if not the recording's
+    # If the file interrupts it: further offsets, and their part of `samples`.
+    more: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def first_samples(self) -> int | None:
+        """How many lie at `offset`."""
+        return self.samples and self.samples - sum(count for _, count in self.more)
+
+    @property
+    def time(self) -> tuple[int, float] | None:
+        """The start time in whole seconds since 1970, and a fraction."""
+        return times.parse(self.start_time or "")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Where the samples of one channel lie, and what they mean."""
+
+    name: str  # for messages and titles
+    path: Path | None  # the file that holds the samples; None for standard input
+    sample_type: SampleType
+    rate: float
+    captures: tuple[Capture, ...]
+    channels: int = 1  # interleaved sample by sample
+    channel: int = 0  # the one to read
+    metadata: Path | None = None  # where that is a file of its own
+    first_index: int = 0  # of the file's first sample: SigMF's core:offset
+    sound_channels: int = 0  # of a sound file, which may hold audio and not I and Q
+    # Gives a temporary file that the offsets refer to, if `path` is compressed.
+    unpack: Callable[[], IO[bytes]] | None = None
+
+    @property
+    def frame_size(self) -> int:
+        """Bytes from one sample of a channel to its next."""
+        return self.sample_type.size * self.channels
+
+    @property
+    def samples(self) -> int | None:
+        """The length, or None for a pipe."""
+        counts = [c.samples for c in self.captures if c.samples is not None]
+        return sum(counts) if counts else None
+
+    @property
+    def start(self) -> Capture:
+        """The capture that holds the first sample."""
+        return next((c for c in self.captures if c.samples), self.captures[0])
+
+    @contextmanager
+    def opened(self) -> Iterator[Path]:
+        """A name by which to open the samples, and keep them open afterwards."""
+        if self.unpack:
+            with self.unpack() as file:
+                yield Path(f"/proc/self/fd/{file.fileno()}")
+        else:
+            # Absolute, since a file may be called "-".
+            yield self.path.absolute() if self.path else Path("-")
+
+    def paired(self) -> "Recording":
+        """The same bytes, with two real channels taken as I and Q."""
+        if self.channels != 2 or self.sample_type.is_complex:
+            raise GpudspError(
+                f"{self.name}: --iq needs two real channels, and this has "
+                f"{self.channels} of {self.sample_type.name}"
+            )
+        pair = replace(self.sample_type, is_complex=True)
+        return replace(self, sample_type=pair, channels=1)
+
+    def common_centre(self) -> float | None:
+        """The tuning that the captures share, for work that cannot follow a retune."""
+        rates = sorted({capture.rate or self.rate for capture in self.captures})
+        centres = [capture.centre for capture in self.captures]
+        stated = sorted({centre for centre in centres if centre is not None})
+        for values, kind, unit in ((stated, "tunings", "Hz"), (rates, "rates", "S/s")):
+            if len(values) > 1:
+                raise GpudspError(
+                    f"{self.name} has {len(values)} {kind}, from {show(values[0], unit)} "
+                    f"to {show(values[-1], unit)}; choose one capture with --capture N "
+                    f"(0 to {len(centres) - 1})"
+                )
+        if stated and None in centres:
+            log.warning(
+                "%s: capture %d states no frequency; taking it to be %s like the rest",
+                self.name,
+                centres.index(None),
+                show(stated[0], "Hz"),
+            )
+        return stated[0] if stated else None
+
+
+def checked_rate(name: str, origin: str, rate: float) -> float:
+    """A rate that `origin`, such as "its name", states, within the limits of --rate."""
+    if not 1 <= rate <= MOST_HERTZ:
+        raise GpudspError(
+            f"{name}: by {origin} the rate is {rate:g}, which is not from 1 to "
+            f"{MOST_HERTZ:g}; give --rate"
+        )
+    return float(rate)
+
+
+def checked_centre(name: str, origin: str, centre: float) -> float:
+    """The same for a centre frequency."""
+    if not abs(centre) <= MOST_HERTZ:
+        raise GpudspError(
+            f"{name}: by {origin} the centre is {centre:g} Hz, which is beyond "
+            f"{MOST_HERTZ:g}; give --freq"
+        )
+    return float(centre)
+
+
+def whole_samples(name: str, size: int, frame_size: int, stated: int = 0) -> int:
+    """Count the samples in `size` bytes, with a warning if some are missing.
+
+    `stated` is the size that a header gives.
+    """
+    samples, extra = divmod(size, frame_size)
+    faults = []
+    if samples < stated // frame_size:
+        faults.append(
+            f"is cut short: it holds {samples} of the {stated // frame_size} samples "
+            "that its header states"
+        )
+    if extra:
+        faults.append(
+            f"ends in the middle of a sample ({extra} of {frame_size} bytes), which is "
+            "left out"
+        )
+    if samples and faults:
+        log.warning("%s %s", name, ", and ".join(faults))
+    return samples
+
+
+def with_header(
+    path: Path, stored: SampleType, channels: int, rate: float, options: Options
+) -> Recording:
+    """A file whose header gives its layout, with no captures yet.
+
+    Two real channels are I and Q unless one of them is asked for.
+    """
+    name, sample_type = str(path), options.format or stored
+    if sample_type.is_complex and not stored.is_complex:
+        channels = max(channels // 2, 1)
+    rate = options.rate or checked_rate(name, "its header", rate)
+    recording = Recording(name, path, sample_type, rate, (), channels)
+    is_pair = channels == 2 and not sample_type.is_complex and options.channel is None
+    return recording.paired() if is_pair and not options.iq else recording

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How one sample is stored, and the type in which the blocks get it."""
+
+import re
+from dataclasses import dataclass
+
+from ...errors import GpudspError
+
+# The values of the blocks' `input` argument.
+_NATIVE = {"cf32", "cf64", "rf32", "rf64", "ci16", "ri16", "ci8", "ri8", "cu8"}
+_DATATYPE = re.compile(r"([cr])(f32|f64|i32|i16|i8|u32|u16|u8)(_le|_be)?")
+
+# Other programs' names for the types, which are also the extensions of their files.
+_OTHER_NAMES = {
+    "cu8": ("complex16u",),
+    "ci8": ("cs8", "sc8", "c8", "complex16s"),
+    "cu16": ("complex32u",),
+    "ci16": ("cs16", "sc16", "c16", "complex32s"),
+    "ci32": ("cs32", "sc32"),
+    "cf32": ("fc32", "cfile", "complex"),
+    "cf64": ("fc64",),
+}
+_SIGMF_NAMES = {other: name for name, others in _OTHER_NAMES.items() for other in others}
+
+
+@dataclass(frozen=True)
+class SampleType:
+    """A real value, or an I/Q pair with I first."""
+
+    is_complex: bool
+    kind: str  # f, i or u: float, signed or unsigned
+    bits: int  # of one component
+    big_endian: bool = False
+    used_bits: int | None = None  # if signed integers fill only their low bits
+
+    @classmethod
+    def parse(cls, name: str) -> "SampleType":
+        """Read a SigMF datatype, little-endian unless it says, or a raw extension."""
+        key = name.strip().lower()
+        match = _DATATYPE.fullmatch(_SIGMF_NAMES.get(key, key))
+        if not match:
+            raise GpudspError(
+                f"unsupported sample type {name!r:.60}; the types are cu8, cs8, cs16, "
+                "cf32 and SigMF's core datatypes, such as ri16_le"
+            )
+        return cls(match[1] == "c", match[2][0], int(match[2][1:]), match[3] == "_be")
+
+    @property
+    def name(self) -> str:
+        """The SigMF name, with no suffix if little-endian, as the blocks spell it."""
+        order = "_be" if self.big_endian and self.bits > 8 else ""
+        return f"{'c' if self.is_complex else 'r'}{self.kind}{self.bits}{order}"
+
+    @property
+    def size(self) -> int:
+        """Bytes in one sample."""
+        return self.bits // 8 * (2 if self.is_complex else 1)
+
+    @property
+    def native(self) -> "SampleType":
+        """The type in which the blocks get these samples: this one, or else floats."""
+        if self.name in _NATIVE and not self.used_bits:
+            return self
+        return SampleType(self.is_complex, "f", max(self.bits, 32))

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the tests of commands share: running the program, and a recording to give it."""
+
+import io
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+
+import numpy as np
+from gnuradio.gpudsp import commands
+
+from tests.support import CHECKOUT, TestCase
+
+PROGRAM = [sys.executable, "-m", "gnuradio.gpudsp"]
+VALIDATOR = shutil.which(
+    "sigmf_validate", path=f"{CHECKOUT}/.venv/bin:{os.environ['PATH']}"
+)
+needs_sigmf = unittest.skipUnless(VALIDATOR, "needs the sigmf package")
+
+
+def run(*arguments):
+    """The exit status, the output, and the lines of standard error."""
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        status = commands.main([str(argument) for argument in arguments])
+    return status, out.getvalue(), err.getvalue().splitlines()
+
+
+@contextmanager
+def limited(what, most):
+    before = resource.getrlimit(what)
+    resource.setrlimit(what, (most, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(what, before)
+
+
+class CommandCase(TestCase):
+    def setUp(self):
+        super().setUp()
+        # A test run in the background inherits an ignored SIGINT, and would pass it on.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.addCleanup(signal.signal, signal.SIGINT, before)
+        self.addCleanup(
+            signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        )
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.out = self.folder / "new" / "results"
+        self.stored = np.random.default_rng(3).integers(256, size=60_000, dtype=np.uint8)
+        self.recording = self.folder / "x_868.95M_1600k.cu8"
+        self.stored.tofile(self.recording)
+
+    def results(self):
+        return sorted(path.name for path in self.out.glob("*"))
+
+    def assert_fails(self, arguments, pattern, status=1):
+        got, _, errors = run(*arguments)
+        self.assertEqual((got, len(errors)), (status, 1), errors)
+        self.assertRegex(errors[0], f"^gpudsp: error: .*{pattern}")
+
+    def assert_valid_sigmf(self, count):
+        metas = sorted(self.out.glob("*.sigmf-meta"))
+        done = subprocess.run([VALIDATOR, "-v", *metas], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn(f"Validated all {count} files OK", done.stderr)
+
+    def assert_ctrl_c_writes_nothing(self, *command):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.assert_signal_writes_nothing(number, command)
+
+    def assert_signal_writes_nothing(self, number, command):
+        flags = ["--out", self.out, "--format", "cu8", "--rate", "1M"]
+        with subprocess.Popen(
+            [*PROGRAM, *command, "-", *flags],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as process:
+            # More than a pipe holds, so this returns once the flowgraph is running.
+            process.stdin.write(bytes(2 << 20))
+            process.stdin.flush()
+            process.send_signal(number)
+            self.assertEqual(process.wait(timeout=10), 128 + number)
+            errors = process.stderr.read()
+        self.assertTrue(errors.endswith(b"gpudsp: error: interrupted\n"), errors)
+        self.assertEqual(self.results(), [])

@@ -1,0 +1,216 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the tests of the window share: a screen of their own, a mouse and a keyboard.
+
+The screen is Xvfb. Without it, or with QT_QPA_PLATFORM=offscreen, there is none.
+"""
+
+import atexit
+import functools
+import importlib.util
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+import numpy as np
+from gnuradio import blocks, gr
+from gnuradio.gpudsp.analyzer.feed import Frame, Settings, Status
+from gnuradio.gpudsp.analyzer.processing import Analyzer
+
+from tests import support as qa
+
+if HAS_QT := all(map(importlib.util.find_spec, ("PyQt5", "pyqtgraph"))):
+    from gnuradio.gpudsp.analyzer.window.application import window
+    from PyQt5 import sip
+    from PyQt5.QtCore import QEvent, QPointF, Qt
+    from PyQt5.QtGui import QImage, QMouseEvent
+    from PyQt5.QtTest import QTest
+    from PyQt5.QtWidgets import QApplication
+
+RATE, CENTRE = 1e6, 100e6
+USES_X = bool(shutil.which("Xvfb")) and os.environ.get("QT_QPA_PLATFORM") != "offscreen"
+
+
+@functools.cache
+def application():
+    os.environ["QT_QPA_PLATFORM"] = "xcb" if USES_X else "offscreen"
+    if USES_X:
+        # The server ends by itself when its last client, this process, has gone.
+        server = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-terminate", "-screen", "0", "1920x1080x24"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        os.environ["DISPLAY"] = ":" + server.stdout.readline().strip()
+        application.server = server
+    made = QApplication(["test"])
+    atexit.register(sip.delete, made)
+    return made
+
+
+def wait_for(condition, what):
+    qa.wait_until(lambda: QTest.qWait(5) or condition(), what)
+
+
+def tone(hz, level_db, length):
+    turns = hz / RATE * np.arange(length)
+    return 10 ** (level_db / 20) * np.exp(2j * np.pi * turns)
+
+
+def colours(widget):
+    """What is on show, as [y, x, (blue, green, red)]."""
+    image = widget.grab().toImage().convertToFormat(QImage.Format_RGB32)
+    pixels = np.frombuffer(image.constBits().asstring(image.byteCount()), np.uint8)
+    return pixels.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+
+
+class ScriptedFeed:
+    """Gives the frames that a test puts in, and notes what the window asks."""
+
+    def __init__(self, **status):
+        self.frames, self.controls, self.rows = [], [], 0
+        self.state, self.asked = Status(**status), Settings()
+
+    def put(self, power, rows=1, **fields):
+        power = np.asarray(power, np.float32)
+        step = RATE / len(power)
+        usual = {"epoch": 0, "settings": Settings(len(power)), "segments": 1}
+        usual |= {"samp_rate": RATE, "center_freq": CENTRE, "first_hz": CENTRE - RATE / 2}
+        usual |= {"bin_hz": step, "rbw": 2 * step, "row_seconds": 0.02}
+        usual |= {"mean": power, "maximum": power, "minimum": power}
+        usual |= {"rows": np.tile(power, (rows, 1)), "first_row": self.rows}
+        self.frames.append(Frame(**usual | fields))
+        self.rows += rows
+
+    def take(self):
+        return self.frames.pop(0) if self.frames else None
+
+    def status(self):
+        return self.state
+
+    def settings(self):
+        return self.asked
+
+    def configure(self, settings):
+        self.asked = settings
+
+    def control(self, name, value):
+        self.controls.append((name, value))
+
+
+@unittest.skipUnless(HAS_QT, "PyQt5 or pyqtgraph is not installed")
+class WindowCase(qa.TestCase):
+    """`folder` is empty at the start of each test, and takes any stored settings."""
+
+    def setUp(self):
+        super().setUp()
+        self.folder = Path(self.enter(tempfile.TemporaryDirectory()))
+        os.environ["XDG_CONFIG_HOME"] = str(self.folder)
+        application()
+
+    def enter(self, context):
+        value = context.__enter__()
+        self.addCleanup(context.__exit__, None, None, None)
+        return value
+
+    def show(self, feed):
+        self.feed = feed
+        self.raise_window(self.enter(window(feed)))
+
+    def raise_window(self, widget):
+        self.widget, self.model, self.plots = widget, widget.model, widget.plots
+        self.spectrum, self.waterfall = widget.plots.spectrum, widget.plots.waterfall
+        widget.resize(1280, 720)
+        widget.show()
+        self.assertTrue(QTest.qWaitForWindowExposed(widget))
+        QApplication.setActiveWindow(widget)
+
+    def start(self, source, analyzer):
+        top = gr.top_block()
+        top.connect(source, analyzer)
+        top.start()
+        self.addCleanup(lambda: (top.stop(), top.wait(), source))
+
+    def analyze(self, source, **settings):
+        """Shows a flowgraph from a block, or from samples that repeat in real time."""
+        if isinstance(source, np.ndarray):
+            source = Repeater(source)
+        analyzer = Analyzer(RATE, CENTRE, Settings(**settings), device=self.device)
+        self.start(source, analyzer)
+        self.addCleanup(analyzer.close)
+        self.show(analyzer)
+
+    def wait_for_segments(self, count):
+        wait_for(lambda: self.model.segments >= count, f"{count} segments")
+
+    def draw(self):
+        """Waits until a ScriptedFeed's frames are on show."""
+        wait_for(lambda: not self.feed.frames, "the frames to be taken")
+        QTest.qWait(30)
+
+    def press(self, keys, modifier=None):
+        for key in keys if isinstance(keys, str) else [keys]:
+            QApplication.setActiveWindow(self.widget)
+            QTest.keyClick(self.widget.focusWidget(), key, modifier or Qt.NoModifier)
+
+    def type_in(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        QTest.keyClick(field, Qt.Key_Return)
+
+    def choose(self, choice, text):
+        """Steps through a list to an entry, as the arrow keys do."""
+        steps = choice.findText(text) - choice.currentIndex()
+        for _ in range(abs(steps)):
+            QTest.keyClick(choice, Qt.Key_Down if steps > 0 else Qt.Key_Up)
+        self.assertEqual(choice.currentText(), text)
+
+    def tick(self, switch):
+        QTest.mouseClick(
+            switch, Qt.LeftButton, pos=QPointF(6, switch.height() / 2).toPoint()
+        )
+
+    def point(self, pane, hz, y=60):
+        """A pane's canvas, and the pixel of a frequency in it."""
+        view = pane.getViewWidget()
+        x = pane.mapViewToScene(QPointF(hz, 0)).x()
+        return view.viewport(), view.mapFromScene(QPointF(x, pane.scenePos().y() + y))
+
+    def mouse(self, pane, button, *steps):
+        for kind, (canvas, at) in [(kind, self.point(pane, hz)) for kind, hz in steps]:
+            changed = Qt.NoButton if kind == QEvent.MouseMove else button
+            held = Qt.NoButton if kind == QEvent.MouseButtonRelease else button
+            places = at, canvas.mapToGlobal(at)
+            QApplication.sendEvent(
+                canvas, QMouseEvent(kind, *places, changed, held, Qt.NoModifier)
+            )
+            time.sleep(0.015)  # pyqtgraph drops moves that come faster
+
+    def click(self, pane, hz, double=False):
+        kinds = [QEvent.MouseButtonPress, QEvent.MouseButtonRelease]
+        kinds += [QEvent.MouseButtonDblClick, QEvent.MouseButtonRelease] * double
+        self.mouse(pane, Qt.LeftButton, *((kind, hz) for kind in kinds))
+
+    def drag(self, pane, button, start, end):
+        steps = (QEvent.MouseButtonPress, start), (QEvent.MouseMove, end)
+        self.mouse(pane, button, *steps, (QEvent.MouseButtonRelease, end))
+
+    def reading(self, name):
+        """The frequency in Hz, the level and its unit, from the text on the plot."""
+        lines = {line.split()[0]: line.split()[1:] for line in self.spectrum.notes}
+        hz, prefix, level, unit = lines[name]
+        return float(hz) * {"Hz": 1, "kHz": 1e3, "MHz": 1e6}[prefix], float(level), unit
+
+
+class Repeater(gr.hier_block2):
+    """Repeats samples at RATE."""
+
+    def __init__(self, samples):
+        super().__init__("repeater", gr.io_signature(0, 0, 0), gr.io_signature(1, 1, 8))
+        source = blocks.vector_source_c(samples.astype(np.complex64), True)
+        self.connect(source, blocks.throttle(8, RATE), self)
