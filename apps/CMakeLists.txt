@@ -8,20 +8,8 @@ configure_file(gpudsp.in gpudsp @ONLY)
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/gpudsp TYPE BIN)
 
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-add_executable(gpudsp-bench
-    bench/aoflagger.cc
-    bench/card.cc
-    bench/chains.cc
-    bench/channelizer.cc
-    bench/fft.cc
-    bench/flagger.cc
-    bench/flowgraph.cc
-    bench/latency.cc
-    bench/main.cc
-    bench/noise.cc
-    bench/psd.cc
-    bench/report.cc
-    bench/source.cc)
+file(GLOB sources CONFIGURE_DEPENDS bench/*.cc)
+add_executable(gpudsp-bench ${sources})
 gpudsp_compile_together(gpudsp-bench)
 target_link_libraries(gpudsp-bench PRIVATE gpudsp-internal
     gnuradio::gnuradio-blocks gnuradio::gnuradio-fft gnuradio::gnuradio-filter

@@ -11,15 +11,14 @@ set(GPUDSP_TEST_SECONDS 600)
 
 set(GPUDSP_SANITIZE "" CACHE STRING "The sanitizers of the target qa_sanitized")
 
-# The stream layer's tests and the blocks in one program, for scripts/sanitize.
+# The blocks and all tests but the engines' slow ones in one program, for scripts/sanitize.
 function(gpudsp_add_sanitized_tests)
     get_target_property(sources gnuradio-gpudsp SOURCES)
-    list(FILTER sources EXCLUDE REGEX "^(source|persistence)/|^live/(radio|subscriber)")
-    list(FILTER ARGN INCLUDE REGEX "^(stream|live)/")
+    list(FILTER ARGN EXCLUDE REGEX "_engines\\.cc$")
     add_executable(qa_sanitized common/qa_main.cc ${sources} ${ARGN})
     gpudsp_compile_together(qa_sanitized)
     # Unless they are optimised, these loops take three quarters of the run.
-    set_property(SOURCE channelizer/fold.cc flagger/cpu.cc APPEND PROPERTY COMPILE_OPTIONS -O2)
+    set_property(SOURCE pfb/fold.cc flagger/cpu.cc APPEND PROPERTY COMPILE_OPTIONS -O2)
     get_target_property(libraries gnuradio-gpudsp LINK_LIBRARIES)
     target_link_libraries(qa_sanitized
         PRIVATE ${libraries} gnuradio::gnuradio-blocks Boost::unit_test_framework)
@@ -45,6 +44,7 @@ function(gpudsp_add_cpp_tests)
     target_compile_definitions(qa_gpudsp PRIVATE BOOST_TEST_DYN_LINK)
     target_link_libraries(qa_gpudsp
         PRIVATE gpudsp-internal gnuradio::gnuradio-blocks Boost::unit_test_framework)
+    list(FILTER ARGN EXCLUDE REGEX "qa_random_block\\.cc$") # these hold no suite
     foreach(source IN LISTS ARGN)
         string(REGEX REPLACE ".*qa_(.*)\\.cc" "\\1" suite ${source})
         add_test(NAME cpp_${suite}

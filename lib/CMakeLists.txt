@@ -1,64 +1,25 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-add_library(gnuradio-gpudsp SHARED
-    common/cpu_fft.cc
-    common/fast_sizes.cc
-    stream/block.cc
-    stream/cpu_device.cc
-    stream/mirror.cc
-    stream/open_device.cc
-    stream/pipeline.cc
-    stream/rings.cc
-    stream/routes.cc
-    stream/tags.cc
-    stream/test_device.cc
-    channelizer/block.cc
-    channelizer/cpu.cc
-    channelizer/engine.cc
-    channelizer/fold.cc
-    channelizer/prototype.cc
-    clipping/block.cc
-    clipping/cpu.cc
-    clipping/engine.cc
-    fft/block.cc
-    fft/cpu.cc
-    fft/engine.cc
-    flagger/block.cc
-    flagger/cpu.cc
-    flagger/engine.cc
-    flagger/options.cc
-    live/tag_header.cc
-    persistence/block.cc
-    persistence/cpu.cc
-    persistence/engine.cc
-    psd/block.cc
-    psd/cpu.cc
-    psd/engine.cc
-    psd/window.cc
-    source/block.cc
-    source/crew.cc
-    source/frames.cc
-    source/read_ahead.cc
-    source/reader.cc
-    source/timeline.cc)
+# A new folder needs no entry here: a file's name says what it is for.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc */*.cu)
+list(REMOVE_ITEM sources common/qa_main.cc cuda/absent.cc live/radio.cc live/subscriber.cc)
+set(tests ${sources})
+list(FILTER tests INCLUDE REGEX /qa_)
+list(FILTER sources EXCLUDE REGEX /qa_)
+set(cuda_sources ${sources})
+list(FILTER cuda_sources INCLUDE REGEX "^cuda/|\\.cu$")
+list(REMOVE_ITEM sources ${cuda_sources})
+
+add_library(gnuradio-gpudsp SHARED ${sources})
 add_library(gnuradio::gnuradio-gpudsp ALIAS gnuradio-gpudsp)
 gpudsp_compile_together(gnuradio-gpudsp)
 # Neither changes a result, and loops that choose between floats vectorise only so.
-set_source_files_properties(clipping/cpu.cc flagger/cpu.cc PROPERTIES
+file(GLOB cpu_engines */cpu.cc)
+set_source_files_properties(${cpu_engines} PROPERTIES
     COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 if(GPUDSP_WITH_CUDA)
     # Apart from the rest, so that nvcc sees none of GNU Radio's flags or headers.
-    add_library(gpudsp-cuda OBJECT
-        cuda/device.cc
-        cuda/discovery.cu
-        cuda/library_fft.cc
-        cuda/sequence.cc
-        channelizer/cuda.cu
-        clipping/cuda.cu
-        fft/cuda.cu
-        flagger/cuda.cu
-        persistence/cuda.cu
-        psd/cuda.cu)
+    add_library(gpudsp-cuda OBJECT ${cuda_sources})
     set_target_properties(gpudsp-cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_include_directories(gpudsp-cuda PRIVATE . ../include)
     target_compile_definitions(gpudsp-cuda PRIVATE GPUDSP_WITH_CUDA=1)
@@ -106,19 +67,4 @@ target_compile_definitions(gpudsp-internal INTERFACE ${definitions})
 target_include_directories(gpudsp-internal INTERFACE .)
 target_link_libraries(gpudsp-internal INTERFACE gnuradio-gpudsp)
 
-gpudsp_add_cpp_tests(
-    stream/qa_faults.cc
-    stream/qa_life_cycle.cc
-    stream/qa_pacer.cc
-    stream/qa_pipeline.cc
-    stream/qa_random_flowgraphs.cc
-    stream/qa_residency.cc
-    stream/qa_slow_readers.cc
-    channelizer/qa_channelizer_engines.cc
-    clipping/qa_clipping_engines.cc
-    fft/qa_fft_engines.cc
-    flagger/qa_flagger_engines.cc
-    live/qa_tag_header.cc
-    persistence/qa_persistence_engines.cc
-    psd/qa_psd_engines.cc
-    psd/qa_runs.cc)
+gpudsp_add_cpp_tests(${tests})

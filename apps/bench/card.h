@@ -2,7 +2,7 @@
 #pragma once
 
 #include "noise.h"
-#include "stream/device.h"
+#include "stream/make_engine.h"
 
 #include <cstring>
 #include <functional>

@@ -1,36 +1,52 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+// A file adds its cases and sweeps to the program by defining one of these objects.
 #pragma once
 
 #include "card.h"
 #include "report.h"
 
-#include <optional>
+#include <boost/program_options.hpp>
 
 namespace gr::gpudsp::bench {
 
-// Each family's cases. Those that need a GPU are left out where there is none.
-void psd_cases(card& device, report& results);
-void channelizer_cases(card& device, report& results);
-void fft_cases(card& device, report& results);
-void flagger_cases(card& device, report& results);
-void chain_cases(card& device, report& results);
-void latency_cases(card& device, report& results);
-void source_case(report& results);
+namespace flags = boost::program_options;
 
-/// A long stream, and many short flowgraphs.
-void endurance_cases(card& device, report& results);
+using case_runner = std::function<void(card& device, report& results)>;
 
-struct channelizer_flags {
-    std::int64_t channels = 10;
-    std::optional<std::int64_t> decimation;
-    std::string input_type = "cf";
-    std::string filter_type = "float";
+/// Cases that run when no sweep is named. Those that need a GPU are left out without one.
+struct cases {
+    explicit cases(case_runner run) { all().push_back(std::move(run)); }
+
+    static std::vector<case_runner>& all()
+    {
+        static std::vector<case_runner> known;
+        return known;
+    }
 };
 
-/// One channelizer over a range of batches and lengths.
-void channelizer_sweep(card& device, report& results, const channelizer_flags& flags);
+/// What `gpudsp-bench NAME` runs.
+struct sweep {
+    std::string summary;
+    case_runner run;
+    /// Declares the flags that only this sweep takes.
+    std::function<void(flags::options_description&)> add_flags;
 
-/// Three classes of size, with the time of each step.
-void fft_sweep(card& device, report& results);
+    sweep(const std::string& name,
+          std::string what,
+          case_runner runner,
+          decltype(add_flags) own_flags = nullptr)
+        : summary(std::move(what)),
+          run(std::move(runner)),
+          add_flags(std::move(own_flags))
+    {
+        all()[name] = this;
+    }
+
+    static std::map<std::string, const sweep*>& all()
+    {
+        static std::map<std::string, const sweep*> known;
+        return known;
+    }
+};
 
 } // namespace gr::gpudsp::bench

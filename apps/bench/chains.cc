@@ -119,8 +119,6 @@ void build_run_and_destroy(const card& device)
     require_count("a cycle's transforms", transform->items_out(), samples / channels);
 }
 
-} // namespace
-
 void chain_cases(card& device, report& results)
 {
     const auto measure = [&](const std::string& name, sample_type type, bool flag) {
@@ -163,4 +161,9 @@ void endurance_cases(card& device, report& results)
     }
 }
 
+const cases of_chains(chain_cases);
+const sweep
+    of_endurance("endurance", "a long stream, and 200 short ones", endurance_cases);
+
+} // namespace
 } // namespace gr::gpudsp::bench

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cases.h"
-#include "channelizer/engine.h"
 #include "common/arguments.h"
 #include "flowgraph.h"
+#include "pfb/engine.h"
 
 #include <gnuradio/blocks/stream_to_streams.h>
 #include <gnuradio/filter/pfb_channelizer_ccf.h>
 #include <gr-gpudsp/channelizer.h>
+
+#include <boost/optional.hpp>
 
 #include <numeric>
 
@@ -77,9 +79,10 @@ double engine_seconds(card& device,
                       std::size_t length,
                       std::size_t launches = 1)
 {
-    const auto engine = pfb::make_engine(
-        { shape.input, shape.channels, shape.decimation, batch, shape.channels },
-        device.queue());
+    const auto engine = stream::make_engine(
+        device.queue(),
+        pfb::layout{
+            shape.input, shape.channels, shape.decimation, batch, shape.channels });
     std::vector<int> map(shape.channels);
     std::iota(map.begin(), map.end(), 0);
     engine->set_taps({ shape.taps(), is_double(shape.input) });
@@ -175,8 +178,6 @@ sample_type type_named(const std::string& flag, const std::string& name)
     return types.at(name);
 }
 
-} // namespace
-
 void channelizer_cases(card& device, report& results)
 {
     if (device.is_gpu()) {
@@ -214,13 +215,33 @@ void channelizer_cases(card& device, report& results)
     on_cpu(results, 64);
 }
 
-void channelizer_sweep(card& device, report& results, const channelizer_flags& flags)
+struct {
+    std::int64_t channels = 10;
+    boost::optional<std::int64_t> decimation;
+    std::string input_type = "cf";
+    std::string filter_type = "float";
+} asked_bank;
+
+void add_channelizer_flags(flags::options_description& known)
 {
-    const std::int64_t decimation = flags.decimation.value_or(flags.channels);
-    const bank shape{ in_range("-M", flags.channels, 2, pfb::most_channels),
-                      in_range("-D", decimation, 1, flags.channels, "-M"),
-                      type_named("--input-type", flags.input_type),
-                      !is_real(type_named("--filter-type", flags.filter_type)) };
+    // clang-format off
+    known.add_options()
+        ("channels,M", flags::value(&asked_bank.channels), "10 by default")
+        ("decimation,D", flags::value(&asked_bank.decimation), "M by default")
+        ("input-type", flags::value(&asked_bank.input_type),
+         "float, double, cf (default) or cd")
+        ("filter-type", flags::value(&asked_bank.filter_type),
+         "float (default), double, cf or cd; taps are used at the input's precision");
+    // clang-format on
+}
+
+void channelizer_sweep(card& device, report& results)
+{
+    const std::int64_t decimation = asked_bank.decimation.value_or(asked_bank.channels);
+    const bank shape{ in_range("-M", asked_bank.channels, 2, pfb::most_channels),
+                      in_range("-D", decimation, 1, asked_bank.channels, "-M"),
+                      type_named("--input-type", asked_bank.input_type),
+                      !is_real(type_named("--filter-type", asked_bank.filter_type)) };
     std::printf(
         "%6s %9s %14s %18s\n", "batch", "length", "microseconds", "G output points/s");
     const std::vector<std::pair<std::size_t, std::size_t>> sizes = {
@@ -253,4 +274,11 @@ void channelizer_sweep(card& device, report& results, const channelizer_flags& f
     }
 }
 
+const cases of_channelizer(channelizer_cases);
+const sweep of_channelizer_batches("channelizer",
+                                   "a sweep of batches and lengths",
+                                   channelizer_sweep,
+                                   add_channelizer_flags);
+
+} // namespace
 } // namespace gr::gpudsp::bench

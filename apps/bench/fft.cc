@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cases.h"
 #include "common/cpu_fft.h"
-#include "fft/engine.h"
 #include "flowgraph.h"
+#include "fourier/engine.h"
 #include "psd/window.h"
 
 #include <gnuradio/fft/fft_v.h>
@@ -59,8 +59,9 @@ struct transform {
                 power += std::norm(value);
             }
             const exact actual =
-                bins[(down + shape.output_turn(shape.rows)) % shape.rows * shape.cols +
-                     (across + shape.output_turn(shape.cols)) % shape.cols];
+                bins[(down + shape.output_rotation(shape.rows)) % shape.rows *
+                         shape.cols +
+                     (across + shape.output_rotation(shape.cols)) % shape.cols];
             require_close(name,
                           std::abs(actual - expected) / std::sqrt(power),
                           is_double(shape.input) ? 1e-12 : 1e-5);
@@ -82,7 +83,7 @@ timing time_engine(card& device, const std::string& name, const transform& job)
     const card::samples& in = device.noise_of(s.input);
     const stream::device_array<std::byte> out(device.queue(), count * s.output_bytes());
     const double start = now();
-    const auto engine = fourier::make_engine(s, count, device.queue());
+    const auto engine = stream::make_engine(device.queue(), s, count);
     const double planning = now() - start;
     engine->set_window(job.window());
     const std::vector<double> seconds = device.seconds_in_turn(
@@ -197,8 +198,6 @@ void sweep_size(card& device, report& results, const char* kind, std::size_t siz
         { name + "/download", points / download, "FFTW", points / fftw.transform });
 }
 
-} // namespace
-
 void fft_cases(card& device, report& results)
 {
     if (device.is_gpu()) {
@@ -278,4 +277,8 @@ void fft_sweep(card& device, report& results)
     }
 }
 
+const cases of_fft(fft_cases);
+const sweep of_fft_sizes("fft", "a sweep of sizes", fft_sweep);
+
+} // namespace
 } // namespace gr::gpudsp::bench

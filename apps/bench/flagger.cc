@@ -55,8 +55,9 @@ double engine_rate(card& device, const std::string& name, const scene& input)
     const std::size_t rows = pixels / input.channels;
     rfi_flagger::options options;
     options.channels = std::int64_t(input.channels);
-    const auto engine = rfi::make_engine(
-        rfi::checked_layout(options), rfi::checked_tuning(options), rows, device.queue());
+    const flagger::settings checked(options);
+    const auto engine =
+        stream::make_engine(device.queue(), checked.shape, checked.tune, rows);
     const stream::device_array<float> in(device.queue(), input.power);
     const stream::device_array<std::byte> out(device.queue(), 5 * pixels);
     // The last block waits for more input, and does not count.
@@ -82,8 +83,6 @@ double engine_rate(card& device, const std::string& name, const scene& input)
     require_close(name, wrong / interference, 0.15);
     return double(produced) / seconds;
 }
-
-} // namespace
 
 void flagger_cases(card& device, report& results)
 {
@@ -115,4 +114,7 @@ void flagger_cases(card& device, report& results)
     }
 }
 
+const cases of_flagger(flagger_cases);
+
+} // namespace
 } // namespace gr::gpudsp::bench

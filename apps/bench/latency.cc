@@ -140,8 +140,6 @@ void measure(card& device, const std::string& name, const schedule& plan)
                 percent * alone->others_cpu);
 }
 
-} // namespace
-
 void latency_cases(card& device, report& results)
 {
     for (const std::size_t packet : { 2400, 16384 }) {
@@ -152,4 +150,7 @@ void latency_cases(card& device, report& results)
     }
 }
 
+const cases of_latency(latency_cases);
+
+} // namespace
 } // namespace gr::gpudsp::bench

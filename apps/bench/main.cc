@@ -5,11 +5,9 @@
 
 #include <gr-gpudsp/info.h>
 
-#include <boost/program_options.hpp>
-
 #include <fstream>
+#include <iomanip>
 #include <iostream>
-#include <set>
 
 namespace {
 
@@ -32,23 +30,25 @@ struct request {
     std::string device;
     std::string only;
     std::string json_path;
-    bench::channelizer_flags channelizer;
 };
+
+std::string usage()
+{
+    std::ostringstream text;
+    text << "Usage: gpudsp-bench [OPTIONS]              every block's cases\n"
+         << std::left;
+    for (const auto& [name, sweep] : bench::sweep::all()) {
+        text << "       gpudsp-bench " << std::setw(23) << name + " [OPTIONS]"
+             << sweep->summary << '\n';
+    }
+    return text.str();
+}
 
 /// Returns nothing if it has shown the help.
 std::optional<request> parse(int argc, char** argv)
 {
     request asked;
-    bench::channelizer_flags& bank = asked.channelizer;
-    options::options_description known(
-        "Usage: gpudsp-bench [OPTIONS]              every block's cases\n"
-        "       gpudsp-bench channelizer [OPTIONS]  a sweep of batches and lengths\n"
-        "       gpudsp-bench fft [OPTIONS]          a sweep of sizes\n"
-        "       gpudsp-bench endurance [OPTIONS]    a long stream, and 200 short ones\n"
-        "\nOptions");
-    options::options_description for_channelizer("For channelizer");
-    options::options_description all;
-    const auto set_decimation = [&](std::int64_t value) { bank.decimation = value; };
+    options::options_description known(usage() + "\nOptions");
     // clang-format off
     known.add_options()
         ("help,h", "show this help")
@@ -58,17 +58,20 @@ std::optional<request> parse(int argc, char** argv)
          "run the cases whose names match")
         ("json", options::value(&asked.json_path)->value_name("FILE"),
          "also save the rows");
-    for_channelizer.add_options()
-        ("channels,M", options::value(&bank.channels), "10 by default")
-        ("decimation,D", options::value<std::int64_t>()->notifier(set_decimation),
-         "M by default")
-        ("input-type", options::value(&bank.input_type),
-         "float, double, cf (default) or cd")
-        ("filter-type", options::value(&bank.filter_type),
-         "float (default), double, cf or cd; taps are used at the input's precision");
-    all.add(known.add(for_channelizer)).add_options()
-        ("sweep", options::value(&asked.sweep));
     // clang-format on
+    std::map<std::string, std::string> owners; // the sweep that each flag is for
+    for (const auto& [name, sweep] : bench::sweep::all()) {
+        if (sweep->add_flags) {
+            options::options_description own("For " + name);
+            sweep->add_flags(own);
+            known.add(own);
+            for (const auto& flag : own.options()) {
+                owners[flag->long_name()] = name;
+            }
+        }
+    }
+    options::options_description all;
+    all.add(known).add_options()("sweep", options::value(&asked.sweep));
     options::positional_options_description positional;
     options::variables_map given;
     options::store(options::command_line_parser(argc, argv)
@@ -81,14 +84,13 @@ std::optional<request> parse(int argc, char** argv)
         std::cout << known;
         return std::nullopt;
     }
-    if (std::set<std::string>{ "", "channelizer", "fft", "endurance" }.count(
-            asked.sweep) == 0) {
+    if (!asked.sweep.empty() && bench::sweep::all().count(asked.sweep) == 0) {
         throw std::runtime_error("there is no sweep '" + asked.sweep + "'; see --help");
     }
-    for (const auto& flag : for_channelizer.options()) {
-        if (given.count(flag->long_name()) > 0 && asked.sweep != "channelizer") {
-            throw std::runtime_error("--" + flag->long_name() +
-                                     " is for 'gpudsp-bench channelizer'");
+    for (const auto& [flag, owner] : owners) {
+        if (given.count(flag) > 0 && asked.sweep != owner) {
+            throw std::runtime_error("--" + flag + " is for 'gpudsp-bench " + owner +
+                                     "'");
         }
     }
     return asked;
@@ -105,21 +107,13 @@ void run(const request& asked)
     bench::card device(asked.device);
     bench::report results(asked.only);
     describe(device);
-    if (asked.sweep == "channelizer") {
-        bench::channelizer_sweep(device, results, asked.channelizer);
-    } else if (asked.sweep == "fft") {
-        bench::fft_sweep(device, results);
-    } else if (asked.sweep == "endurance") {
-        bench::endurance_cases(device, results);
-    } else {
+    if (asked.sweep.empty()) {
         std::cout << (device.is_gpu() ? "" : "The GPU cases are left out.\n");
-        bench::psd_cases(device, results);
-        bench::channelizer_cases(device, results);
-        bench::fft_cases(device, results);
-        bench::flagger_cases(device, results);
-        bench::chain_cases(device, results);
-        bench::latency_cases(device, results);
-        bench::source_case(results);
+        for (const bench::case_runner& cases : bench::cases::all()) {
+            cases(device, results);
+        }
+    } else {
+        bench::sweep::all().at(asked.sweep)->run(device, results);
     }
 
     if (!results.ran_any()) {

@@ -75,7 +75,7 @@ void on_card(card& device,
     const card::samples& in = device.noise_of(shape.input);
     const stream::device_array<float> out(device.queue(),
                                           shape.detectors.size() * outputs * bins);
-    const auto engine = psd::make_engine(shape, device.queue());
+    const auto engine = stream::make_engine(device.queue(), shape);
     engine->set_averages(averages);
     engine->set_window(psd::window(window_shape::hann, nfft));
     const double seconds = device.seconds([&] {
@@ -200,8 +200,6 @@ void card_memory(card& device)
     }
 }
 
-} // namespace
-
 void psd_cases(card& device, report& results)
 {
     if (device.is_gpu()) {
@@ -232,4 +230,7 @@ void psd_cases(card& device, report& results)
     on_cpu(results);
 }
 
+const cases of_psd(psd_cases);
+
+} // namespace
 } // namespace gr::gpudsp::bench

@@ -36,9 +36,7 @@ run_once(const std::string& name, const gr::block_sptr& source, const noise& con
     return seconds;
 }
 
-} // namespace
-
-void source_case(report& results)
+void source_case(card& /*device*/, report& results)
 {
     const std::string name = "source/file";
     if (!results.wants(name)) {
@@ -72,4 +70,7 @@ void source_case(report& results)
     results.add({ name, samples / median(ours), "file_source", samples / median(stock) });
 }
 
+const cases of_source(source_case);
+
+} // namespace
 } // namespace gr::gpudsp::bench

@@ -10,7 +10,7 @@ struct clip_meter_options : block_options {
 };
 
 /// Counts the samples near full scale, for the commands' warning of clipping. An output
-/// is a clipping::tally, and the stream's last, shorter run gets one too.
+/// is a clipping::counts, and the stream's last, shorter run gets one too.
 class clip_meter : virtual public block
 {
 public:

@@ -27,10 +27,10 @@ bool comes_near_limit(const Sample* samples, std::size_t count)
 }
 
 GPUDSP_ALSO_FOR("avx2")
-GPUDSP_WITH_CALLEES tally counted(tally sum,
-                                  sample_type input,
-                                  const std::byte* bytes,
-                                  std::size_t count)
+GPUDSP_WITH_CALLEES counts counted(counts sum,
+                                   sample_type input,
+                                   const std::byte* bytes,
+                                   std::size_t count)
 {
     constexpr std::size_t stretch = 1024;
     with_sample_type(input, [&](auto* null) {
@@ -51,7 +51,7 @@ GPUDSP_WITH_CALLEES tally counted(tally sum,
 class cpu_engine final : public engine
 {
 public:
-    cpu_engine(sample_type input, std::size_t run) : engine(input, run) {}
+    explicit cpu_engine(const layout& shape) : engine(shape) {}
 
 private:
     void clear() override { d_open = {}; }
@@ -59,16 +59,16 @@ private:
     {
         d_open = counted(d_open, d_input, samples, count);
     }
-    void read_out(tally* out) override { *out = d_open; }
+    void read_out(counts* out) override { *out = d_open; }
 
-    tally d_open;
+    counts d_open;
 };
 
 } // namespace
 
-std::unique_ptr<engine> make_cpu_engine(sample_type input, std::size_t run)
+std::unique_ptr<engine> make_cpu_engine(stream::queue& /*work*/, const layout& shape)
 {
-    return std::make_unique<cpu_engine>(input, run);
+    return std::make_unique<cpu_engine>(shape);
 }
 
 } // namespace gr::gpudsp::clipping

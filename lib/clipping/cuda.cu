@@ -12,10 +12,10 @@ constexpr unsigned thread_samples = 16; // enough loads under way to fill the me
 /// adds what it found, which is usually nothing.
 template <typename Sample>
 __global__ __launch_bounds__(threads) void count_near_limit(
-    const Sample* __restrict__ samples, unsigned count, tally* open)
+    const Sample* __restrict__ samples, unsigned count, counts* open)
 {
     const unsigned first = blockIdx.x * threads * thread_samples + threadIdx.x;
-    tally own;
+    counts own;
 #pragma unroll
     for (unsigned n = 0; n < thread_samples; ++n) {
         if (const unsigned at = first + n * threads; at < count) {
@@ -38,15 +38,15 @@ __global__ __launch_bounds__(threads) void count_near_limit(
 class cuda_engine final : public engine
 {
 public:
-    cuda_engine(sample_type input, std::size_t run, stream::queue& work)
-        : engine(input, run), d_work(work), d_open(work, 1)
+    cuda_engine(const layout& shape, stream::queue& work)
+        : engine(shape), d_work(work), d_open(work, 1)
     {}
 
 private:
     void clear() override
     {
         cuda::check(
-            cudaMemsetAsync(d_open.data(), 0, sizeof(tally), cuda::stream_of(d_work)),
+            cudaMemsetAsync(d_open.data(), 0, sizeof(counts), cuda::stream_of(d_work)),
             "clearing counts");
     }
 
@@ -64,21 +64,20 @@ private:
         });
     }
 
-    void read_out(tally* out) override
+    void read_out(counts* out) override
     {
-        d_work.copy(out, d_open.data(), sizeof(tally), stream::direction::within_device);
+        d_work.copy(out, d_open.data(), sizeof(counts), stream::direction::within_device);
     }
 
     stream::queue& d_work;
-    stream::device_array<tally> d_open;
+    stream::device_array<counts> d_open;
 };
 
 } // namespace
 
-std::unique_ptr<engine>
-make_cuda_engine(sample_type input, std::size_t run, stream::queue& work)
+std::unique_ptr<engine> make_cuda_engine(stream::queue& work, const layout& shape)
 {
-    return std::make_unique<cuda_engine>(input, run, work);
+    return std::make_unique<cuda_engine>(shape, work);
 }
 
 } // namespace gr::gpudsp::clipping

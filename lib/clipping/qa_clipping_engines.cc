@@ -2,15 +2,17 @@
 #include "clipping/engine.h"
 #include "common/qa_support.h"
 
+using namespace gr::gpudsp;
+
 namespace {
 
 /// Holds the engine to counts by a rule on the stored numbers, over runs of `run`.
 template <typename Stored, typename Make, typename Rule>
-void check_tallies(const std::string& device,
-                   gr::gpudsp::sample_type type,
-                   std::size_t run,
-                   Make make,
-                   Rule codes_from_limit)
+void check_counts(const std::string& device,
+                  gr::gpudsp::sample_type type,
+                  std::size_t run,
+                  Make make,
+                  Rule codes_from_limit)
 {
     using namespace gr::gpudsp;
     qa::random_source random(run);
@@ -23,8 +25,8 @@ void check_tallies(const std::string& device,
         expected[n / run * 3 + 1] += codes == 0;
         expected[n / run * 3 + 2] += codes == 1 || codes == 2;
     }
-    qa::workplace place(device);
-    const auto engine = clipping::make_engine(type, run, *place.queue);
+    qa::device_with_queue place(device);
+    const auto engine = stream::make_engine(*place.queue, clipping::layout{ type, run });
     const auto actual =
         qa::stream_through<std::uint32_t>(place, *engine, samples, 1, 3, 2 * run, random);
     BOOST_TEST(actual[0] == expected, boost::test_tools::per_element());
@@ -34,12 +36,11 @@ void check_tallies(const std::string& device,
 
 BOOST_AUTO_TEST_SUITE(clipping_engines)
 
-GPUDSP_TEST_ON_DEVICES(every_tally_is_exact)
+GPUDSP_TEST_ON_DEVICES(every_count_is_exact)
 {
-    using gr::gpudsp::sample_type;
     using bytes = std::array<std::uint8_t, 2>;
     for (const std::size_t run : { 1, 33, 4096, 70'001 }) {
-        check_tallies<bytes>(
+        check_counts<bytes>(
             device,
             sample_type::cu8,
             run,
@@ -50,7 +51,7 @@ GPUDSP_TEST_ON_DEVICES(every_tally_is_exact)
                 return std::min<int>({ pair[0], pair[1], 255 - pair[0], 255 - pair[1] });
             });
         // Lone codes near either limit, in a stream that is otherwise quiet.
-        check_tallies<std::int8_t>(
+        check_counts<std::int8_t>(
             device,
             sample_type::ri8,
             run,
@@ -58,14 +59,14 @@ GPUDSP_TEST_ON_DEVICES(every_tally_is_exact)
                 return std::int8_t(random() % 2000 == 0 ? 123 + random() % 11 : 0);
             },
             [](int value) { return std::max(127 - std::abs(value), 0); });
-        check_tallies<std::int16_t>(
+        check_counts<std::int16_t>(
             device,
             sample_type::ri16,
             run,
             [](auto& random) { return std::int16_t(random()); },
             [](int value) { return std::max(127 - std::abs(value) / 256, 0); });
         // I is a code of 8 bits or beyond them, and Q is either nothing or a half.
-        check_tallies<std::complex<float>>(
+        check_counts<std::complex<float>>(
             device,
             sample_type::cf32,
             run,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "stream/make_engine.h"
 #include "stream/pipeline.h"
 
 #include <gr-gpudsp/info.h>
@@ -17,8 +18,8 @@
     void name(const std::string& device);                                                \
     BOOST_AUTO_TEST_CASE(name##_cpu) { name("cpu"); }                                    \
     BOOST_AUTO_TEST_CASE(name##_test) { name("test"); }                                  \
-    BOOST_AUTO_TEST_CASE(name##_cuda,                                                    \
-                         *boost::unit_test::precondition(qa::gpu_is_expected))           \
+    BOOST_AUTO_TEST_CASE(                                                                \
+        name##_cuda, *boost::unit_test::precondition(gr::gpudsp::qa::gpu_is_expected))   \
     {                                                                                    \
         name("cuda");                                                                    \
     }                                                                                    \
@@ -93,11 +94,11 @@ double relative_error(const std::vector<Actual>& actual,
 }
 
 /// A device with the queue to make an engine on.
-struct workplace {
+struct device_with_queue {
     std::shared_ptr<stream::device> device;
     std::unique_ptr<stream::queue> queue;
 
-    explicit workplace(const std::string& name)
+    explicit device_with_queue(const std::string& name)
         : device(stream::open_device(name).handle), queue(device->make_queue())
     {}
 };
@@ -107,7 +108,7 @@ struct workplace {
 /// `length` values, and `input` holds the `in_ports` streams one after the other.
 /// Returns the values of each output port.
 template <typename Out, typename In>
-std::vector<std::vector<Out>> stream_through(workplace& place,
+std::vector<std::vector<Out>> stream_through(device_with_queue& place,
                                              stream::engine& arithmetic,
                                              const std::vector<In>& input,
                                              std::size_t ports,
@@ -117,7 +118,7 @@ std::vector<std::vector<Out>> stream_through(workplace& place,
                                              std::size_t in_ports = 1)
 {
     const std::size_t total = input.size() / in_ports;
-    const std::size_t most = total / arithmetic.decimation() + 1;
+    const std::size_t most = arithmetic.rate().output_at(total) + 1;
     std::vector<std::vector<Out>> output(ports, std::vector<Out>(most * length));
     stream::pipeline line(*place.queue,
                           arithmetic,
@@ -132,7 +133,8 @@ std::vector<std::vector<Out>> stream_through(workplace& place,
     stream::pipeline::inputs in(in_ports);
     while (done.consumed < total) {
         const std::size_t step = uniform(random, 0, largest_step);
-        const std::size_t space = uniform(random, 0, step / arithmetic.decimation() + 1);
+        const std::size_t space =
+            uniform(random, 0, arithmetic.rate().output_at(step) + 1);
         offered = { std::min(offered.consumed + step, total),
                     std::min(offered.produced + space, most) };
         for (std::size_t port = 0; port < ports; ++port) {

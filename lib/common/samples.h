@@ -37,6 +37,8 @@ struct alignas(sizeof(Number) * Parts) stored_sample {
     }
 };
 
+constexpr sample_type last_sample_type = sample_type::cu8;
+
 /// Calls `action` with a null pointer to the stored_sample that `type` names.
 #ifdef __CUDACC__
 #pragma nv_exec_check_disable
@@ -68,6 +70,30 @@ GPUDSP_HOST_DEVICE inline auto with_sample_type(sample_type type, Action&& actio
 
 template <typename Pointer>
 using pointee = std::remove_const_t<std::remove_pointer_t<Pointer>>;
+
+/// SigMF's name for a type, which follows from how it is stored.
+inline std::string name_of(sample_type type)
+{
+    return with_sample_type(type, [](auto* null) {
+        using sample = pointee<decltype(null)>;
+        using number = typename sample::number;
+        const char kind = std::is_floating_point_v<number> ? 'f'
+                          : std::is_signed_v<number>       ? 'i'
+                                                           : 'u';
+        return std::string{ sample::parts == 2 ? 'c' : 'r', kind } +
+               std::to_string(8 * sizeof(number));
+    });
+}
+
+/// Every type with its name, in the order of the enum.
+inline std::vector<std::pair<std::string, sample_type>> named_sample_types()
+{
+    std::vector<std::pair<std::string, sample_type>> all;
+    for (int n = 0; n <= int(last_sample_type); ++n) {
+        all.emplace_back(name_of(sample_type(n)), sample_type(n));
+    }
+    return all;
+}
 
 inline std::size_t sample_bytes(sample_type type)
 {

@@ -23,7 +23,7 @@ public:
                 std::size_t largest_batch);
 
     /// Transforms at least `count` vectors in place, with one plan. `data` must have
-    /// room for the largest batch, and what lies behind `count` is spoilt.
+    /// room for the largest batch, and what lies behind `count` is overwritten.
     void in_place(void* data, std::size_t count, bool forward = true);
 
     /// Transforms exactly `count` vectors, however many. `in` may be `out`, and is

@@ -11,7 +11,7 @@
 // What the flagger's stages work on. Each block of spectra is searched as a *tile*,
 // with margins of its neighbours' spectra, so all tiles of a batch are independent.
 // A tile's *lines* are its channels (axis 0) and its spectra or *rows* (axis 1).
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 constexpr int margin_rows = 64;
 constexpr int most_windows = 9;
@@ -31,7 +31,7 @@ constexpr int widest_small_sum = 16;
 
 /// Marks from 1 up say which sweep flagged a pixel. So a sweep can work in place: it
 /// takes its own marks for none.
-enum mark : int { clear = 0, flagged = 1, invalid = 30, spared = 31 };
+enum mark : int { clear = 0, flagged = 1, invalid = 30, protected_pixel = 31 };
 
 GPUDSP_INLINE int units_of(pixel p) { return p >> 5; }
 GPUDSP_INLINE int mark_of(pixel p) { return p & 31; }
@@ -116,9 +116,9 @@ struct batch {
     int channels;
     int pitch; ///< `channels`, rounded up to whole words
     int block;
-    int ahead;                 ///< the margin after a block
-    int most_rows;             ///< of a tile, rounded up to whole words
-    const std::uint8_t* spare; ///< 1 for each protected channel
+    int ahead;                        ///< the margin after a block
+    int most_rows;                    ///< of a tile, rounded up to whole words
+    const std::uint8_t* is_protected; ///< 1 for each protected channel
     pixel* all_pixels;
     tile_state* states;
     float* all_fields;
@@ -233,4 +233,4 @@ struct column : strip<Most> {
     }
 };
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

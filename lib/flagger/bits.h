@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 // Stages choose with these where a branch would keep a CPU's loop from being vectorised.
 template <typename Integer = int>
@@ -46,4 +46,4 @@ GPUDSP_INLINE std::uint32_t reversed(std::uint32_t bits)
 #endif
 }
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

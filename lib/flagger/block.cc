@@ -3,32 +3,27 @@
 
 #include "flagger/options.h"
 
-#include <gnuradio/io_signature.h>
-
 #include <numeric>
 
-namespace gr::gpudsp {
+namespace gr::gpudsp::flagger {
 namespace {
 
 class rfi_flagger_impl final : public rfi_flagger, public stream::block
 {
 public:
-    rfi_flagger_impl(const options& given,
-                     const rfi::layout& shape,
-                     const rfi::tuning& tune)
+    rfi_flagger_impl(const options& given, const settings& checked)
         : gr::block(
               "rfi_flagger",
-              stream::ports(1, shape.channels * sizeof(float)),
-              gr::io_signature::makev(
-                  1, 2, { int(shape.channels * sizeof(float)), int(shape.channels) })),
-          stream::block(given, given.restart_tag),
-          d_engine(
-              attach(rfi::make_engine(shape, tune, slice_outputs(), compute_queue()))),
-          d_channels(shape.channels),
+              stream::ports(1, checked.shape.channels * sizeof(float)),
+              stream::ports(
+                  { checked.shape.channels * sizeof(float), checked.shape.channels }, 1)),
+          stream::block(given, { given.restart_tag }),
+          d_engine(attach(new_engine(checked.shape, checked.tune, slice_outputs()))),
+          d_channels(checked.shape.channels),
           d_sensitivity(given.sensitivity)
     {
         // A path that bypasses this block and rejoins it must wait for it in that ring.
-        ask_for_input_ring(4 * shape.block);
+        ask_for_input_ring(4 * checked.shape.block);
         message_port_register_out(d_stats);
     }
 
@@ -36,7 +31,7 @@ public:
 
     void set_sensitivity(double sensitivity) override
     {
-        rfi::checked_sensitivity(sensitivity);
+        checked_sensitivity(sensitivity);
         d_sensitivity = sensitivity;
         post("sensitivity", [this] { d_engine.set_sensitivity(float(d_sensitivity)); });
     }
@@ -52,10 +47,10 @@ private:
     {
         d_arrived += count;
         d_engine.take_reports(d_arrived,
-                              [this](const rfi::block_report& found) { publish(found); });
+                              [this](const block_report& found) { publish(found); });
     }
 
-    void publish(const rfi::block_report& found)
+    void publish(const block_report& found)
     {
         if (found.negative > 0.1F && !d_warned) {
             d_warned = true;
@@ -78,7 +73,7 @@ private:
         message_port_pub(d_stats, stats);
     }
 
-    rfi::engine& d_engine;
+    engine& d_engine;
     const std::size_t d_channels;
     const pmt::pmt_t d_stats = pmt::intern("stats");
     std::atomic<double> d_sensitivity;
@@ -87,12 +82,13 @@ private:
 };
 
 } // namespace
+} // namespace gr::gpudsp::flagger
+
+namespace gr::gpudsp {
 
 rfi_flagger::sptr rfi_flagger::make(const options& given)
 {
-    const rfi::layout shape = rfi::checked_layout(given);
-    return gnuradio::make_block_sptr<rfi_flagger_impl>(
-        given, shape, rfi::checked_tuning(given));
+    return stream::make_block<flagger::rfi_flagger_impl, flagger::settings>(given);
 }
 
 } // namespace gr::gpudsp

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 namespace {
 
 /// Wide enough to read whole runs of memory, and narrow enough that sums stay in L1.
@@ -168,10 +168,12 @@ private:
 
 } // namespace
 
-std::unique_ptr<engine>
-make_cpu_engine(const layout& shape, const tuning& tune, stream::queue& work)
+std::unique_ptr<engine> make_cpu_engine(stream::queue& work,
+                                        const layout& shape,
+                                        const tuning& tune,
+                                        std::size_t /*usual_count*/)
 {
     return std::make_unique<cpu_engine>(shape, tune, work);
 }
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

@@ -10,7 +10,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cuda/std/functional>
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 namespace {
 
 constexpr unsigned stage_threads = 128;
@@ -233,10 +233,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<engine> make_cuda_engine(const layout& shape,
+std::unique_ptr<engine> make_cuda_engine(stream::queue& work,
+                                         const layout& shape,
                                          const tuning& tune,
-                                         std::size_t usual_count,
-                                         stream::queue& work)
+                                         std::size_t usual_count)
 {
     // Enough channels to fill any card, in stages that give each a thread.
     constexpr std::size_t most_pixels = 1 << 27;
@@ -248,4 +248,4 @@ std::unique_ptr<engine> make_cuda_engine(const layout& shape,
         shape, tune, std::max<std::size_t>(tiles, 1), work);
 }
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "flagger/engine.h"
 
-#include "cuda/discovery.h"
-
 #include <algorithm>
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 engine::engine(const layout& shape,
                const tuning& tune,
@@ -21,10 +19,10 @@ engine::engine(const layout& shape,
     job.ahead = std::min(job.block, margin_rows);
     job.most_rows = round_up(margin_rows + job.block + job.ahead, word_bits);
 
-    std::uint8_t* spare = nullptr;
-    allocate(spare, shape.channels);
-    work.write(spare, shape.spare.data(), shape.channels);
-    job.spare = spare;
+    std::uint8_t* is_protected = nullptr;
+    allocate(is_protected, shape.channels);
+    work.write(is_protected, shape.is_protected.data(), shape.channels);
+    job.is_protected = is_protected;
     allocate(job.all_pixels, tiles * job.tile_pixels() + word_bits);
     allocate(job.states, tiles);
     allocate(job.all_fields, tiles * job.tile_fields());
@@ -161,17 +159,4 @@ void engine::forget_reports()
     d_outputs = 0;
 }
 
-std::unique_ptr<engine> make_engine(const layout& shape,
-                                    const tuning& tune,
-                                    [[maybe_unused]] std::size_t usual_count,
-                                    stream::queue& work)
-{
-    if constexpr (cuda::built) {
-        if (work.owner().type() == stream::device::kind::cuda) {
-            return make_cuda_engine(shape, tune, usual_count, work);
-        }
-    }
-    return make_cpu_engine(shape, tune, work);
-}
-
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

@@ -8,13 +8,13 @@
 #include <deque>
 #include <functional>
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 /// What stays fixed for an engine's life.
 struct layout {
     std::size_t channels = 0;
     std::size_t block = 0;
-    std::vector<std::uint8_t> spare; ///< 1 for each protected channel
+    std::vector<std::uint8_t> is_protected; ///< 1 for each protected channel
 };
 
 /// What was found in one block.
@@ -34,7 +34,7 @@ public:
     process(stream::port_array in, std::size_t count, stream::port_array out) final;
     std::size_t input_limit(std::size_t outputs) const final;
     std::size_t max_held() const final;
-    std::uint64_t decimation() const final { return 1; }
+    stream::rational_rate rate() const final { return {}; }
     void restart() final;
     std::size_t backlog() const final { return d_ending ? d_waiting : d_ready; }
     bool can_flush() const final { return d_waiting > 0; }
@@ -90,17 +90,14 @@ private:
     std::vector<stream::memory> d_spare_reports;
 };
 
-/// The engine for the device of `work`. It suits calls of about `usual_count` spectra.
-std::unique_ptr<engine> make_engine(const layout& shape,
-                                    const tuning& tune,
-                                    std::size_t usual_count,
-                                    stream::queue& work);
-
-std::unique_ptr<engine>
-make_cpu_engine(const layout& shape, const tuning& tune, stream::queue& work);
-std::unique_ptr<engine> make_cuda_engine(const layout& shape,
+// For stream::make_engine(). An engine suits calls of about `usual_count` spectra.
+std::unique_ptr<engine> make_cpu_engine(stream::queue& work,
+                                        const layout& shape,
+                                        const tuning& tune,
+                                        std::size_t usual_count);
+std::unique_ptr<engine> make_cuda_engine(stream::queue& work,
+                                         const layout& shape,
                                          const tuning& tune,
-                                         std::size_t usual_count,
-                                         stream::queue& work);
+                                         std::size_t usual_count);
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

@@ -6,7 +6,7 @@
 
 // Winsorized statistics of the pixels that are still clear: the lines' levels, and the
 // noise with its correlations.
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 constexpr int far_lag = 8;
 constexpr int tile_parts = 64;
@@ -187,4 +187,4 @@ struct measure_levels {
     }
 };
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

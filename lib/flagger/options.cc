@@ -4,7 +4,7 @@
 #include "common/arguments.h"
 #include "stream/rings.h"
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 namespace {
 
 constexpr std::int64_t shortest_side = 16;
@@ -21,8 +21,6 @@ float between(const std::string& name, double value, double low, double high)
     return static_cast<float>(value);
 }
 
-} // namespace
-
 layout checked_layout(const rfi_flagger_options& given)
 {
     layout shape;
@@ -33,7 +31,7 @@ layout checked_layout(const rfi_flagger_options& given)
                            std::min(longest_side, most_block_pixels / given.channels),
                            "2^20 at most, and 2^28 pixels a block");
     stream::require_ring_fits("channels", given.channels, shape.channels, sizeof(float));
-    shape.spare.resize(shape.channels);
+    shape.is_protected.resize(shape.channels);
     for (std::size_t n = 0; n < given.protect.size(); ++n) {
         const auto [first, last] = given.protect[n];
         if (first < 0 || last < first || last >= given.channels) {
@@ -42,14 +40,10 @@ layout checked_layout(const rfi_flagger_options& given)
                    "must be a first and a last channel, in order, from 0 to " +
                        std::to_string(given.channels - 1));
         }
-        std::fill(shape.spare.begin() + first, shape.spare.begin() + last + 1, 1);
+        std::fill(
+            shape.is_protected.begin() + first, shape.is_protected.begin() + last + 1, 1);
     }
     return shape;
-}
-
-float checked_sensitivity(double sensitivity)
-{
-    return between("sensitivity", sensitivity, 0.01, 100);
 }
 
 tuning checked_tuning(const rfi_flagger_options& given)
@@ -63,4 +57,15 @@ tuning checked_tuning(const rfi_flagger_options& given)
              given.replace };
 }
 
-} // namespace gr::gpudsp::rfi
+} // namespace
+
+float checked_sensitivity(double sensitivity)
+{
+    return between("sensitivity", sensitivity, 0.01, 100);
+}
+
+settings::settings(const rfi_flagger_options& given)
+    : shape(checked_layout(given)), tune(checked_tuning(given))
+{}
+
+} // namespace gr::gpudsp::flagger

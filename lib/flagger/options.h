@@ -5,11 +5,16 @@
 
 #include <gr-gpudsp/rfi_flagger.h>
 
-namespace gr::gpudsp::rfi {
+// Each of these throws std::invalid_argument for a bad option.
+namespace gr::gpudsp::flagger {
 
-// These throw for a bad option.
-layout checked_layout(const rfi_flagger_options& given);
-tuning checked_tuning(const rfi_flagger_options& given);
+struct settings {
+    layout shape;
+    tuning tune;
+
+    explicit settings(const rfi_flagger_options& given);
+};
+
 float checked_sensitivity(double sensitivity);
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

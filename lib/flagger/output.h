@@ -4,9 +4,12 @@
 #include "flagger/batch.h"
 #include "flagger/statistics.h"
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
-GPUDSP_INLINE bool is_masked(pixel p) { return unsigned(mark_of(p) - 1) < spared - 1; }
+GPUDSP_INLINE bool is_masked(pixel p)
+{
+    return unsigned(mark_of(p) - 1) < protected_pixel - 1;
+}
 
 struct count_flags {
     template <typename Column>
@@ -62,4 +65,4 @@ struct write_spectra {
     }
 };
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

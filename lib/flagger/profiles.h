@@ -7,7 +7,7 @@
 // From the lines' levels to the background, and to the lines that are flagged whole.
 // Bandpass and gain are fitted alike, as the profiles of the two axes. A stage's line of
 // cells is one of those, from `first_axis` on.
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 constexpr float line_z = 5.5F;
 
@@ -50,7 +50,7 @@ struct fit_profile {
 
         if (when == phase::survey) {
             t(field::whole, axis)[at] =
-                float(axis == 0 && t.job.spare[at] != 0 ? spared : clear);
+                float(axis == 0 && t.job.is_protected[at] != 0 ? protected_pixel : clear);
             if (axis == 0) {
                 t(field::floor)[at] = level - fit;
             }
@@ -159,4 +159,4 @@ struct find_weak_carriers {
     }
 };
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

@@ -38,13 +38,12 @@ mask flag(const std::string& device,
           const std::vector<float>& power,
           std::size_t room)
 {
-    const qa::workplace place(device);
+    const qa::device_with_queue place(device);
     const std::size_t channels = options.channels;
     const std::size_t rows = power.size() / channels;
-    const auto engine = rfi::make_engine(rfi::checked_layout(options),
-                                         rfi::checked_tuning(options),
-                                         3 * options.block,
-                                         *place.queue);
+    const flagger::settings checked(options);
+    const auto engine =
+        stream::make_engine(*place.queue, checked.shape, checked.tune, 3 * options.block);
     const stream::device_array<float> in(*place.queue, power);
     const stream::device_array<std::byte> out(*place.queue, 5 * room * channels);
     place.queue->finish();

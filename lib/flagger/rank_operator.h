@@ -6,7 +6,7 @@
 // The scale-invariant rank operator (Offringa, van de Gronde and Roerdink, 2012) flags
 // every run of a line of which at least 1 - eta is flagged. Both axes read the mask from
 // copies as bits, laid out [word][line], so neither sees what the other adds.
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 GPUDSP_INLINE std::size_t word_index(const tile& t, int axis, int word, int line)
 {
@@ -172,4 +172,4 @@ struct grow_flags {
     }
 };
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

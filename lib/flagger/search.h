@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "flagger/first_estimates.h"
 #include "flagger/moments.h"
 #include "flagger/output.h"
 #include "flagger/profiles.h"
 #include "flagger/rank_operator.h"
 #include "flagger/sum_threshold.h"
-#include "flagger/survey.h"
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 /// The flagger's stages, in order, for both engines. A `Runner` calls a stage for every
 /// cell of a table that is tiles by lines by a width, in any order:
@@ -80,4 +80,4 @@ void search(const batch& job, const Runner& run)
     run.columns(count_flags{});
 }
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

@@ -6,7 +6,7 @@
 #include <climits>
 #include <cmath>
 
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 constexpr float unknown = NAN;
 constexpr float least_sigma = 3e-4F; ///< far above rounding, so constant input is clean
@@ -121,4 +121,4 @@ GPUDSP_INLINE float mean_sigma(float sigma, float count, float near, float far =
     return sigma * std::sqrt(inflation / count);
 }
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

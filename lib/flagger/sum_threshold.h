@@ -9,7 +9,7 @@
 // SumThreshold (Offringa et al., 2010): windows of 1, 2, 4 and more pixels slide along
 // both axes, and one whose sum is too high is flagged. The sweep along a row is each
 // engine's own, as it suits neither's strips.
-namespace gr::gpudsp::rfi {
+namespace gr::gpudsp::flagger {
 
 /// The limits of one window length. Early passes only clear the way for statistics, so
 /// they are a little more cautious.
@@ -68,7 +68,8 @@ struct make_pixels {
                 const int found =
                     (int(units + 1024.5F) - 1024) * 32 + int(excess > limit);
                 const auto line_mark = int(read_only(whole + l));
-                const int marked = either(line_mark == spared, 0, found) | line_mark;
+                const int marked =
+                    either(line_mark == protected_pixel, 0, found) | line_mark;
                 out[l] = pixel(either(is_valid(value), marked, invalid));
             }
         }
@@ -179,4 +180,4 @@ struct sweep_channels {
     }
 };
 
-} // namespace gr::gpudsp::rfi
+} // namespace gr::gpudsp::flagger

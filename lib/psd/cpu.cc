@@ -161,7 +161,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<engine> make_cpu_engine(const layout& shape)
+std::unique_ptr<engine> make_cpu_engine(stream::queue& /*work*/, const layout& shape)
 {
     return std::make_unique<cpu_engine>(shape);
 }

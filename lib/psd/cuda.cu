@@ -24,16 +24,16 @@ unsigned block_extent(std::size_t wanted, unsigned low, unsigned high)
     return low;
 }
 
-template <typename Tally>
+template <typename Accumulator>
 class cuda_engine final : public engine
 {
-    using wide = typename Tally::wide;
+    using wide = typename Accumulator::wide;
 
 public:
     cuda_engine(const layout& s, stream::queue& work)
         : engine(s),
           d_work(work),
-          d_fused(find_fused_kernel<Tally>(s.nfft)),
+          d_fused(find_fused_kernel<Accumulator>(s.nfft)),
           d_window(work, std::vector<float>(s.nfft)),
           d_carry_in(work, s.nfft),
           d_carry_out(work, s.nfft)
@@ -92,11 +92,12 @@ private:
         const layout& s = shape();
         const segment_source in{ samples,         s.input,         unsigned(s.nperseg),
                                  unsigned(s.hop), d_window.data(), d_means.data() };
-        const destination<Tally> to{ run_plan(segments, out.averages, done, d_teams),
-                                     out,
-                                     d_shares.data(),
-                                     d_carry_in.data(),
-                                     d_carry_out.data() };
+        const destination<Accumulator> to{ run_plan(
+                                               segments, out.averages, done, d_teams),
+                                           out,
+                                           d_shares.data(),
+                                           d_carry_in.data(),
+                                           d_carry_out.data() };
         if (s.detrend) {
             launch_means(in, segments);
         }
@@ -119,7 +120,7 @@ private:
         cuda::launch(find_means, d_work, segments, threads, shared, in, d_means.data());
     }
 
-    void launch_fused(const segment_source& in, const destination<Tally>& to)
+    void launch_fused(const segment_source& in, const destination<Accumulator>& to)
     {
         const unsigned teams = std::min<unsigned>(to.plan.runs(), d_teams);
         cuda::launch(d_fused.function,
@@ -132,8 +133,9 @@ private:
                      to);
     }
 
-    void
-    launch_tile(const segment_source& in, unsigned segments, const destination<Tally>& to)
+    void launch_tile(const segment_source& in,
+                     unsigned segments,
+                     const destination<Accumulator>& to)
     {
         const unsigned width = divide_up(to.out.nfft, windowed_points);
         cuda::launch(window_segments,
@@ -147,7 +149,7 @@ private:
                      width,
                      d_tile.data());
         d_library->in_place(d_tile.data(), segments);
-        cuda::launch(sum_spectra<Tally>,
+        cuda::launch(sum_spectra<Accumulator>,
                      d_work,
                      divide_up(to.plan.runs() * to.out.bins, pass_threads),
                      pass_threads,
@@ -156,12 +158,12 @@ private:
                      to);
     }
 
-    void launch_merge(const destination<Tally>& to)
+    void launch_merge(const destination<Accumulator>& to)
     {
         // About four runs a thread; 8 bins still fill a 32-byte sector.
         const unsigned rows = block_extent(to.plan.most_runs_per_average() / 4, 1, 128);
         const unsigned columns = std::max(pass_threads / rows, 8U);
-        cuda::launch(merge_runs<Tally>,
+        cuda::launch(merge_runs<Accumulator>,
                      d_work,
                      dim3(divide_up(to.out.bins, columns), to.plan.averages()),
                      dim3(columns, rows),
@@ -170,14 +172,14 @@ private:
     }
 
     stream::queue& d_work;
-    fused_kernel<Tally> d_fused;
+    fused_kernel<Accumulator> d_fused;
     std::size_t d_teams = 0; ///< how many runs the card works on at once
     std::size_t d_most_segments = 0;
 
     device_array<float> d_window;
     device_array<wide> d_carry_in;
     device_array<wide> d_carry_out;
-    device_array<Tally> d_shares;
+    device_array<Accumulator> d_shares;
     device_array<split_mean> d_means;
     device_array<point> d_twiddles;
     device_array<point> d_tile;
@@ -186,15 +188,15 @@ private:
 
 } // namespace
 
-std::unique_ptr<engine> make_cuda_engine(const layout& shape, stream::queue& work)
+std::unique_ptr<engine> make_cuda_engine(stream::queue& work, const layout& shape)
 {
     if (shape.wants(psd_detector::kurtosis)) {
-        return std::make_unique<cuda_engine<kurtosis_tally>>(shape, work);
+        return std::make_unique<cuda_engine<kurtosis_accumulator>>(shape, work);
     }
     if (shape.wants_extremes()) {
-        return std::make_unique<cuda_engine<extremes_tally<float>>>(shape, work);
+        return std::make_unique<cuda_engine<extremes_accumulator<float>>>(shape, work);
     }
-    return std::make_unique<cuda_engine<mean_tally<float>>>(shape, work);
+    return std::make_unique<cuda_engine<mean_accumulator<float>>>(shape, work);
 }
 
 } // namespace gr::gpudsp::psd

@@ -3,7 +3,6 @@
 
 #include "common/fast_sizes.h"
 #include "common/samples.h"
-#include "cuda/discovery.h"
 
 #include <algorithm>
 
@@ -94,16 +93,6 @@ readout engine::readout_to(stream::port_array out) const
     }
     to.mean_scale = to.scale / static_cast<double>(d_averages);
     return to;
-}
-
-std::unique_ptr<engine> make_engine(const layout& shape, stream::queue& work)
-{
-    if constexpr (cuda::built) {
-        if (work.owner().type() == stream::device::kind::cuda) {
-            return make_cuda_engine(shape, work);
-        }
-    }
-    return make_cpu_engine(shape);
 }
 
 } // namespace gr::gpudsp::psd

@@ -46,7 +46,7 @@ public:
     process(stream::port_array in, std::size_t count, stream::port_array out) final;
     std::size_t input_limit(std::size_t outputs) const final;
     std::size_t max_held() const final { return d_layout.nperseg - 1; }
-    std::uint64_t decimation() const final { return d_layout.hop * d_averages; }
+    stream::rational_rate rate() const final { return { 1, d_layout.hop * d_averages }; }
     double item_cost() const final { return d_item_cost; }
     std::size_t lead_in() const final { return d_layout.nperseg - d_layout.hop; }
     void restart() final { d_done = 0; }
@@ -82,10 +82,8 @@ private:
     std::size_t d_done = 0;
 };
 
-/// Makes the engine for the queue's device.
-std::unique_ptr<engine> make_engine(const layout& shape, stream::queue& work);
-
-std::unique_ptr<engine> make_cpu_engine(const layout& shape);
-std::unique_ptr<engine> make_cuda_engine(const layout& shape, stream::queue& work);
+// For stream::make_engine().
+std::unique_ptr<engine> make_cpu_engine(stream::queue& work, const layout& shape);
+std::unique_ptr<engine> make_cuda_engine(stream::queue& work, const layout& shape);
 
 } // namespace gr::gpudsp::psd

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cuda/launch.cuh"
+#include "psd/accumulator.cuh"
 #include "psd/segments.cuh"
-#include "psd/tally.cuh"
 
 // The PSD's kernels that each make one pass over device memory.
 namespace gr::gpudsp::psd {
@@ -68,9 +68,9 @@ __global__ void window_segments(segment_source in,
 }
 
 /// Sums rows of spectra. A thread owns one bin of one run, so a warp reads along a row.
-template <typename Tally>
+template <typename Accumulator>
 __global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows,
-                            destination<Tally> to)
+                            destination<Accumulator> to)
 {
     const unsigned thread = blockIdx.x * pass_threads + threadIdx.x;
     const unsigned index = thread / to.out.bins;
@@ -79,7 +79,7 @@ __global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows,
         return;
     }
     const segment_run run = to.plan.run(index);
-    Tally total[1];
+    Accumulator total[1];
 #pragma unroll 4
     for (int segment = run.first; segment < run.end; ++segment) {
         total[0].add(rows[segment * to.out.nfft + bin]);
@@ -89,10 +89,10 @@ __global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows,
 
 /// Merges the runs of the averages that have several. A thread block owns some bins (x)
 /// of one average, and splits its runs over a power of two of thread rows (y).
-template <typename Tally>
-__global__ __launch_bounds__(widest_block) void merge_runs(destination<Tally> to)
+template <typename Accumulator>
+__global__ __launch_bounds__(widest_block) void merge_runs(destination<Accumulator> to)
 {
-    using wide = typename Tally::wide;
+    using wide = typename Accumulator::wide;
     const average_span average = to.plan.average(blockIdx.y);
     const unsigned first = to.plan.run_of(average.first);
     const unsigned last = to.plan.run_of(average.end - 1);

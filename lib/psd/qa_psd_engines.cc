@@ -79,8 +79,8 @@ void check_engine(const std::string& device,
                               (count * squares / sum / sum - 1));
     }
 
-    qa::workplace place(device);
-    const auto engine = psd::make_engine(shape, *place.queue);
+    qa::device_with_queue place(device);
+    const auto engine = stream::make_engine(*place.queue, shape);
     engine->set_averages(averages);
     engine->set_window(psd::window(window_shape::hann, shape.nperseg));
     engine->set_units({ psd_scaling::none, 1, false });

@@ -61,12 +61,12 @@ struct readout {
     GPUDSP_HOST_DEVICE void put_extremes(
         std::size_t at, unsigned bin, Real sum, float highest, float lowest) const
     {
-        const bool spoilt = std::isnan(sum);
+        const bool invalid = std::isnan(sum);
         if (max != nullptr) {
-            max[at] = level(bin, spoilt ? sum : highest * static_cast<Real>(scale));
+            max[at] = level(bin, invalid ? sum : highest * static_cast<Real>(scale));
         }
         if (min != nullptr) {
-            min[at] = level(bin, spoilt ? sum : lowest * static_cast<Real>(scale));
+            min[at] = level(bin, invalid ? sum : lowest * static_cast<Real>(scale));
         }
     }
 

@@ -2,8 +2,7 @@
 #include "stream/block.h"
 
 #include "common/arguments.h"
-#include "common/arithmetic.h"
-#include "stream/exit_gate.h"
+#include "stream/exit_guard.h"
 #include "stream/rings.h"
 #include "stream/routes.h"
 
@@ -19,9 +18,11 @@ namespace {
 
 port_shape shape_of(const gr::io_signature::sptr& side)
 {
-    return { std::size_t(side->max_streams()),
-             std::size_t(side->sizeof_stream_item(0)),
-             std::size_t(side->sizeof_stream_item(1)) };
+    std::vector<std::size_t> item_bytes(side->max_streams());
+    for (std::size_t port = 0; port < item_bytes.size(); ++port) {
+        item_bytes[port] = side->sizeof_stream_item(int(port));
+    }
+    return port_shape(std::move(item_bytes));
 }
 
 } // namespace
@@ -31,19 +32,32 @@ gr::io_signature::sptr ports(std::size_t count, std::size_t item_bytes)
     return gr::io_signature::make(int(count), int(count), int(item_bytes));
 }
 
+gr::io_signature::sptr ports(const std::vector<std::size_t>& item_bytes,
+                             std::size_t optional)
+{
+    const int count = int(item_bytes.size());
+    return count == 0 ? ports(0, 0)
+                      : gr::io_signature::makev(
+                            count - int(optional),
+                            count,
+                            std::vector<int>(item_bytes.begin(), item_bytes.end()));
+}
+
 void check(const block_options& options)
 {
     in_range("buffer_bytes", options.buffer_bytes.value_or(0), 0, max_ring_bytes);
     check_device_name(options.device);
 }
 
-block::block(const block_options& options, const std::string& restart_tag)
+block::block(const block_options& options, const tag_rules& rules)
     : d_in(shape_of(input_signature())),
       d_out(shape_of(output_signature())),
-      d_readers(d_in.ports),
-      d_restart_key(restart_tag.empty() ? pmt::PMT_NIL : pmt::intern(restart_tag))
+      d_readers(d_in.ports()),
+      d_tags(rules, d_in.ports(), d_out.ports())
 {
-    check(options);
+    if (d_in.ports() == 0) {
+        throw std::logic_error(name() + " has no input for its engine");
+    }
     const opened_device opened = open_device(options.device);
     if (!opened.fallback_reason.empty()) {
         d_logger->info("running on the CPU: {:s}", opened.fallback_reason);
@@ -71,32 +85,55 @@ void block::post(const std::string& setting, std::function<void()> change)
 // set here to get the rings that we want, and set back in start().
 bool block::check_topology(int /*ninputs*/, int /*noutputs*/)
 {
-    std::size_t out_items = ring_items(d_out.share(d_buffer_bytes), d_out.item_bytes);
-    for (std::size_t port = 0; port < d_out.ports; ++port) {
+    std::size_t out_items =
+        d_out.ports() == 0 ? 2 : ring_items(d_out.share(d_buffer_bytes), d_out.widest());
+    for (std::size_t port = 0; port < d_out.ports(); ++port) {
         const long limit = max_output_buffer(port);
         if (limit > 0) {
             out_items = std::min<std::size_t>(out_items, std::max(limit, 2L));
         }
     }
-    const std::size_t in_items = ring_items(
-        std::max(d_in.share(d_buffer_bytes), d_least_in_items * d_in.item_bytes),
-        d_in.item_bytes);
+    const std::size_t in_items =
+        ring_items(std::max(d_in.share(d_buffer_bytes), d_least_in_items * d_in.widest()),
+                   d_in.widest());
     set_output_multiple(static_cast<int>(out_items / 2));
     set_relative_rate(out_items / 2, in_items / 2);
+    reserve_mirrors(in_items + 2, out_items); // the runtime adds twice the history
     return true;
+}
+
+void block::reserve_mirrors(std::size_t in_items, std::size_t out_items)
+{
+    if (d_device->type() == stream::device::kind::cpu) {
+        return;
+    }
+    std::vector<reservation::port> all;
+    for (const auto& [side, items] :
+         { std::pair(&d_in, in_items), std::pair(&d_out, out_items) }) {
+        for (std::size_t port = 0; port < side->ports(); ++port) {
+            const std::size_t item = side->bytes_of(port);
+            all.push_back({ side == &d_in, item, ring_bytes(items, item) });
+        }
+    }
+    d_reservation = reservation::join(this, *d_device, all);
 }
 
 // An exception here would hang the flowgraph's start, so general_work() ends on a fault.
 bool block::start()
 {
-    static std::array<std::once_flag, 2>
-        armed; // CUDA may be loaded after the first start
-    std::call_once(armed[d_device->type() == stream::device::kind::cuda], exit_gate::arm);
+    // CUDA may be loaded after the first start.
+    static std::array<std::once_flag, 2> armed;
+    std::call_once(armed[d_device->type() == stream::device::kind::cuda],
+                   exit_guard::arm);
+    // The scheduler would not call a sink until relative_rate gave it an output.
     set_output_multiple(1);
     set_relative_rate(1, 1);
-    d_forsaken_at.reset();
+    d_unread_from.reset();
     d_input_ended = false;
     d_outputs = detail()->noutputs();
+    if (d_reservation) {
+        std::exchange(d_reservation, nullptr)->release();
+    }
     try {
         follow_inputs();
         check_ring_sizes();
@@ -110,8 +147,8 @@ bool block::start()
 
 bool block::stop()
 {
-    const exit_gate gate;
-    if (!gate.is_open()) {
+    const exit_guard guard;
+    if (!guard.is_open()) {
         return true;
     }
     // Hand on what is under way, as the engine's state already includes it.
@@ -124,6 +161,9 @@ bool block::stop()
             detail()->produce_each(static_cast<int>(collect(out).produced));
         }
         d_pipeline->settle();
+        if (d_out.ports() == 0 && !d_failed) {
+            drain_sink();
+        }
     } catch (const std::exception& fault) {
         fail(fault);
     }
@@ -131,22 +171,27 @@ bool block::stop()
     return true;
 }
 
+// The scheduler never calls a block with no outputs once its input is empty.
+void block::drain_sink()
+{
+    while (submit({}, 0, {}, SIZE_MAX)) {
+        collect({});
+    }
+}
+
 void block::follow_inputs()
 {
     bool same_stream = !d_failed;
-    for (std::size_t port = 0; port < d_in.ports; ++port) {
+    for (std::size_t port = 0; port < d_in.ports(); ++port) {
         const gr::buffer_reader_sptr reader = detail()->input(port);
         same_stream = same_stream && d_readers[port].lock() == reader;
         d_readers[port] = reader;
     }
     // The tags of items that we had not taken are the runtime's to keep or to clear.
     d_tags_read = d_position;
-    d_restarts.clear();
-    for (tag_queue& tags : d_tags) {
-        tags.drop_from(d_position);
-    }
+    d_tags.drop_from(d_position);
     if (!same_stream) {
-        d_tags.assign(d_in.ports, {});
+        d_tags.clear();
         forget_stream();
         d_pipeline->restart();
         realign_outputs();
@@ -158,9 +203,9 @@ void block::follow_inputs()
 
 void block::check_ring_sizes()
 {
-    for (std::size_t port = 0; !d_told_of_small_ring && port < d_in.ports; ++port) {
+    for (std::size_t port = 0; !d_told_of_small_ring && port < d_in.ports(); ++port) {
         const std::size_t bytes =
-            detail()->input(port)->buffer()->bufsize() * d_in.item_bytes;
+            detail()->input(port)->buffer()->bufsize() * d_in.widest();
         if (2 * bytes < d_in.share(d_buffer_bytes)) {
             d_told_of_small_ring = true;
             d_logger->warn("its input buffer of {:d} bytes was made before it joined the "
@@ -180,17 +225,23 @@ void block::forecast(int /*noutput_items*/, gr_vector_int& required)
 
 bool block::has_outputs_left() const
 {
-    return d_pipeline->is_busy() || d_engine->backlog() > 0;
+    return d_pipeline->is_busy() || d_pipeline->backlog() > 0;
 }
 
-// The items left in the first input, if its ring is done. Another reader's end makes it
-// so too, and then the writer may still add more.
+// The items left of the stream, once an input's ring is done and all others have as many.
+// Another reader's end makes a ring done too, and then its writer may still add more.
 std::optional<std::size_t> block::final_items() const
 {
-    const gr::buffer_reader_sptr reader = detail()->input(0);
-    const gr::thread::scoped_lock lock(*reader->mutex());
-    return reader->done() ? std::optional<std::size_t>(reader->items_available())
-                          : std::nullopt;
+    std::size_t fewest = SIZE_MAX;
+    std::size_t fewest_done = SIZE_MAX;
+    for (std::size_t port = 0; port < d_in.ports(); ++port) {
+        const gr::buffer_reader_sptr reader = detail()->input(port);
+        const gr::thread::scoped_lock lock(*reader->mutex());
+        const std::size_t items = reader->items_available();
+        fewest = std::min(fewest, items);
+        fewest_done = reader->done() ? std::min(fewest_done, items) : fewest_done;
+    }
+    return fewest == fewest_done ? std::optional(fewest) : std::nullopt;
 }
 
 int block::general_work(int noutput_items,
@@ -198,20 +249,21 @@ int block::general_work(int noutput_items,
                         gr_vector_const_void_star& input_items,
                         gr_vector_void_star& output_items)
 {
-    if (d_failed || is_forsaken() || (d_input_ended && !has_outputs_left())) {
+    if (d_failed || outputs_are_unread() || (d_input_ended && !has_outputs_left())) {
         return WORK_DONE;
     }
-    const exit_gate gate;
-    if (!gate.is_open()) {
+    const exit_guard guard;
+    if (!guard.is_open()) {
         return 0;
     }
     try {
-        apply_changes();
-        const int available = *std::min_element(ninput_items.begin(), ninput_items.end());
-        const std::size_t produced =
-            advance(input_items, available, output_items, noutput_items);
+        const std::size_t available =
+            apply_changes() ? *std::min_element(ninput_items.begin(), ninput_items.end())
+                            : d_pipeline->under_way().consumed;
+        const std::size_t space = d_out.ports() > 0 ? noutput_items : SIZE_MAX;
+        const std::size_t produced = advance(input_items, available, output_items, space);
         if (produced == 0) {
-            keep_clear_of_readers();
+            avoid_waiting_for_readers();
         }
         return static_cast<int>(produced);
     } catch (const std::exception& fault) {
@@ -227,14 +279,14 @@ std::size_t block::advance(const gr_vector_const_void_star& in,
                            std::size_t space)
 {
     read_tags(available);
-    if (d_restarts.empty() && d_pipeline->gather(in, available)) {
+    if (!d_tags.next_restart() && d_pipeline->buffer_on_host(in, available)) {
         d_position += available;
         consume_each(static_cast<int>(available));
-        nap_after(available);
+        sleep_after(available);
         return 0;
     }
     if (available > 0) {
-        d_pacer.took(available, 0, pacer::clock::now());
+        d_wakeups.took(available, 0, wakeup_limiter::clock::now());
     }
     while (submit(in, available, out, space)) {
     }
@@ -245,7 +297,7 @@ std::size_t block::advance(const gr_vector_const_void_star& in,
 // After a call with no output, the scheduler locks each output ring, and so waits until
 // every reader has left its work(). It does not if it believes that there was output, but
 // then it wakes the readers, so it is told that only while one may be at work.
-void block::keep_clear_of_readers()
+void block::avoid_waiting_for_readers()
 {
     for (std::size_t port = 0; port < d_outputs; ++port) {
         const gr::buffer_sptr ring = detail()->output(port);
@@ -257,42 +309,47 @@ void block::keep_clear_of_readers()
     }
 }
 
-// A nap must leave most of the input ring free, or a radio would overflow.
-void block::nap_after(std::size_t gathered)
+// A sleep must leave most of the input ring free, or a radio would overflow.
+void block::sleep_after(std::size_t buffered)
 {
     const std::size_t ring = detail()->input(0)->buffer()->bufsize();
-    const std::size_t spare = std::min(d_pipeline->tray_room(), ring / 4);
-    std::this_thread::sleep_for(d_pacer.took(gathered, spare, pacer::clock::now()));
+    const std::size_t spare = std::min(d_pipeline->host_buffer_room(), ring / 4);
+    std::this_thread::sleep_for(
+        d_wakeups.took(buffered, spare, wakeup_limiter::clock::now()));
 }
 
 // The scheduler ends a block whose reader has finished, such as a `head`, only once the
 // ring between them is full, which long averages take hours to do. So the block ends
 // itself where it would have filled a ring of the usual size.
-bool block::is_forsaken()
+bool block::outputs_are_unread()
 {
-    constexpr std::size_t usual_ring_bytes = 64 * kibibyte;
-    for (std::size_t port = 0; !d_forsaken_at && port < d_outputs; ++port) {
+    for (std::size_t port = 0; !d_unread_from && port < d_outputs; ++port) {
         const gr::buffer_sptr ring = detail()->output(port);
         const gr::thread::scoped_lock lock(*ring->mutex());
         if (ring->done()) {
-            d_forsaken_at = nitems_written(0);
+            d_unread_from = nitems_written(0);
         }
     }
-    return d_forsaken_at &&
-           (nitems_written(0) - *d_forsaken_at) * d_out.item_bytes >= usual_ring_bytes;
+    return d_unread_from &&
+           (nitems_written(0) - *d_unread_from) * d_out.widest() >= usual_ring_bytes;
 }
 
-void block::apply_changes()
+// Says whether it could. Changes wait for the outputs that were computed before them.
+bool block::apply_changes()
 {
     decltype(d_changes) changes;
     {
         const std::lock_guard lock(d_mutex);
+        if (d_pipeline->surplus() > 0) {
+            return d_changes.empty();
+        }
         changes.swap(d_changes);
     }
     for (const auto& [setting, change] : changes) {
         d_pipeline->settle();
         change();
     }
+    return true;
 }
 
 bool block::submit(const gr_vector_const_void_star& in,
@@ -300,14 +357,13 @@ bool block::submit(const gr_vector_const_void_star& in,
                    const gr_vector_void_star& out,
                    std::size_t space)
 {
-    while (!d_restarts.empty() && d_restarts.front() == d_position) {
+    if (d_tags.next_restart() == d_position) {
         d_engine->flush();
-        if (d_engine->backlog() > 0) {
-            break;
+        if (d_pipeline->backlog() == 0) {
+            d_tags.pop_restart();
+            d_pipeline->restart();
+            realign_outputs();
         }
-        d_restarts.pop_front();
-        d_pipeline->restart();
-        realign_outputs();
     }
     const progress before = d_pipeline->under_way();
     if (d_engine->can_flush() && final_items() == before.consumed) {
@@ -316,9 +372,8 @@ bool block::submit(const gr_vector_const_void_star& in,
     }
     if (d_input_ended) {
         available = before.consumed;
-    } else if (!d_restarts.empty()) {
-        available =
-            std::min(available, before.consumed + d_restarts.front() - d_position);
+    } else if (const auto restart = d_tags.next_restart()) {
+        available = std::min(available, before.consumed + *restart - d_position);
     }
     const progress slice = d_pipeline->submit(in, available, out, space);
     d_position += slice.consumed;
@@ -340,59 +395,37 @@ void block::read_tags(std::size_t available)
     if (first + available <= d_tags_read) {
         return;
     }
-    for (std::size_t port = 0; port < d_in.ports; ++port) {
-        get_tags_in_window(d_new_tags, port, d_tags_read - first, available);
-        for (gr::tag_t& tag : d_new_tags) {
-            tag.offset += first - nitems_read(port);
-        }
-        thin_tags(d_tags[port]);
-        d_tags[port].add(d_new_tags);
-        for (const gr::tag_t& tag : d_new_tags) {
-            if (pmt::eq(tag.key, d_restart_key)) {
-                d_restarts.push_back(tag.offset);
-            }
-        }
-    }
-    d_tags_read = first + available;
-}
-
-// A long average, or one that is restarted before it ends, may gather any number of tags.
-void block::thin_tags(tag_queue& tags)
-{
-    const std::uint64_t end =
-        std::min(d_next_output + d_engine->decimation(), d_position);
-    if (tags.thin(end) && !std::exchange(d_told_of_dropped_tags, true)) {
+    if (d_tags.thin(d_position, d_engine->rate()) &&
+        !std::exchange(d_told_of_dropped_tags, true)) {
         d_logger->warn(
             "over {:d} tags fall on one output, and the older ones are dropped",
             tag_queue::least_kept);
     }
+    for (std::size_t port = 0; port < d_in.ports(); ++port) {
+        get_tags_in_window(d_new_tags, port, d_tags_read - first, available);
+        for (gr::tag_t& tag : d_new_tags) {
+            tag.offset += first - nitems_read(port);
+        }
+        d_tags.add(port, d_new_tags);
+    }
+    d_tags_read = first + available;
 }
 
 // Tags the next `outputs` outputs, which lie `ahead` items behind the write pointer.
 void block::write_tags(std::uint64_t ahead, std::size_t outputs)
 {
-    const std::uint64_t step = d_engine->decimation();
-    const std::uint64_t end = d_next_output + outputs * step;
-    const std::size_t fan_out = d_outputs / d_in.ports;
-    for (std::size_t port = 0; outputs > 0 && port < d_in.ports; ++port) {
-        while (auto next = d_tags[port].take_before(end)) {
-            // An earlier position is that of a tag whose own output was dropped.
-            const std::uint64_t position = next->tag.offset;
-            const std::uint64_t index =
-                (std::max(position, d_next_output) - d_next_output) / step;
-            shift_time(next->tag,
-                       static_cast<std::int64_t>(d_next_output + index * step - position),
-                       next->rate > 0 ? next->rate : d_nominal_rate);
-            for (std::size_t to = port * fan_out; to < (port + 1) * fan_out; ++to) {
-                add_item_tag(to,
-                             nitems_written(to) + ahead + index,
-                             next->tag.key,
-                             tag_value(*next, to),
-                             next->tag.srcid);
-            }
+    const auto write = [this, ahead](std::size_t port,
+                                     std::size_t index,
+                                     const tag_queue::entry& moved) {
+        if (port < d_outputs) {
+            add_item_tag(port,
+                         nitems_written(port) + ahead + index,
+                         moved.tag.key,
+                         tag_value(moved, port),
+                         moved.tag.srcid);
         }
-    }
-    d_next_output = end;
+    };
+    d_tags.place(outputs, d_engine->rate(), write);
 }
 
 void block::tag_next_output(std::size_t port,

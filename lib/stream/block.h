@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "stream/pacer.h"
+#include "stream/make_engine.h"
 #include "stream/pipeline.h"
-#include "stream/tags.h"
+#include "stream/reservation.h"
+#include "stream/tag_router.h"
+#include "stream/wakeup_limiter.h"
 
 #include <gr-gpudsp/block.h>
 
@@ -16,13 +18,25 @@ namespace gr::gpudsp::stream {
 
 /// One side of a block, for gr::block's constructor.
 gr::io_signature::sptr ports(std::size_t count, std::size_t item_bytes);
+/// The same with a size for each port, of which the last `optional` may stay open.
+gr::io_signature::sptr ports(const std::vector<std::size_t>& item_bytes,
+                             std::size_t optional = 0);
 
-/// Refuses a bad device name or ring size, for a block to call before slow preparations.
+/// Refuses a bad device name or ring size.
 void check(const block_options& options);
 
-/// The base of every block: it joins a pipeline to GNU Radio's scheduler, sizes and pins
-/// the rings, and moves the tags. A derived block checks its options and calls attach().
-/// Each input port has an equal share of the output ports, in order.
+/// Makes a block from its options and from its family's `Settings`, whose constructor
+/// checks them. So every bad option is refused before a device is opened.
+template <typename Block, typename Settings>
+std::shared_ptr<Block> make_block(const typename Block::options& given)
+{
+    check(given);
+    return gnuradio::make_block_sptr<Block>(given, Settings(given));
+}
+
+/// The base of every block: it joins a pipeline to GNU Radio's scheduler, and sizes and
+/// pins the rings. A derived block calls attach(). It has one input or more, which are
+/// read in step, and any number of outputs.
 class block : virtual public gpudsp::block
 {
 public:
@@ -49,13 +63,17 @@ public:
                      gr_vector_void_star& output_items) override;
 
 protected:
-    explicit block(const block_options& options, const std::string& restart_tag = "");
-
-    /// The queue to make the engine with.
-    queue& compute_queue() { return *d_compute; }
+    explicit block(const block_options& options, const tag_rules& rules = {});
 
     /// The most outputs that the engine will be asked for at once.
     std::size_t slice_outputs() const { return d_out.slice_items(d_device->staging()); }
+
+    /// Makes a family's engine for this block's device; see make_engine.h.
+    template <typename... Arguments>
+    auto new_engine(const Arguments&... arguments)
+    {
+        return make_engine(*d_compute, arguments...);
+    }
 
     /// Takes the engine, and allocates all that streaming needs.
     template <typename Engine>
@@ -79,10 +97,10 @@ protected:
     // The rest is for the block's own thread, and so for posted changes.
 
     /// Says that the next output now begins at the first held item.
-    void realign_outputs() { d_next_output = d_position - d_pipeline->held(); }
+    void realign_outputs() { d_tags.realign(d_position - d_pipeline->held()); }
 
     /// The rate that corrects rx_time until an rx_rate tag comes; 0 if unknown.
-    void set_nominal_rate(double rate) { d_nominal_rate = rate; }
+    void set_nominal_rate(double rate) { d_tags.set_nominal_rate(rate); }
 
     void
     tag_next_output(std::size_t port, const pmt::pmt_t& key, const pmt::pmt_t& value);
@@ -100,20 +118,21 @@ protected:
     virtual void outputs_arrived(std::size_t /*count*/) {}
 
 private:
+    void reserve_mirrors(std::size_t in_items, std::size_t out_items);
     void check_ring_sizes();
     void follow_inputs();
     std::size_t advance(const gr_vector_const_void_star& in,
                         std::size_t available,
                         const gr_vector_void_star& out,
                         std::size_t space);
-    void keep_clear_of_readers();
-    void nap_after(std::size_t gathered);
-    bool is_forsaken();
+    void drain_sink();
+    void avoid_waiting_for_readers();
+    void sleep_after(std::size_t buffered);
+    bool outputs_are_unread();
     bool has_outputs_left() const;
     std::optional<std::size_t> final_items() const;
-    void apply_changes();
+    bool apply_changes();
     void read_tags(std::size_t available);
-    void thin_tags(tag_queue& tags);
     void write_tags(std::uint64_t ahead, std::size_t outputs);
     bool submit(const gr_vector_const_void_star& in,
                 std::size_t available,
@@ -136,19 +155,16 @@ private:
     bool d_told_of_small_ring = false;
     bool d_told_of_dropped_tags = false;
     bool d_input_ended = false; ///< the engine was flushed, and gets no more
-    std::optional<std::uint64_t> d_forsaken_at; ///< outputs written when a reader ended
+    std::optional<std::uint64_t> d_unread_from; ///< the output at a reader's end
     std::vector<std::weak_ptr<gr::buffer_reader>> d_readers;
-    pacer d_pacer;
+    std::shared_ptr<reservation> d_reservation;
+    wakeup_limiter d_wakeups;
 
     // Positions in the input stream. GNU Radio's own counts start again at unlock().
-    std::uint64_t d_position = 0;    ///< the next item to submit
-    std::uint64_t d_tags_read = 0;   ///< the first item whose tags are still unread
-    std::uint64_t d_next_output = 0; ///< the first item of the next output
-    std::deque<std::uint64_t> d_restarts;
+    std::uint64_t d_position = 0;  ///< the next item to submit
+    std::uint64_t d_tags_read = 0; ///< the first item whose tags are still unread
 
-    pmt::pmt_t d_restart_key;
-    double d_nominal_rate = 0;
-    std::vector<tag_queue> d_tags;
+    tag_router d_tags;
     std::vector<gr::tag_t> d_new_tags;
 
     mutable std::mutex d_mutex; ///< guards the next two

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "stream/rate.h"
+
 #include <cstddef>
 #include <cstdint>
 
@@ -11,11 +13,14 @@ struct port_array {
     std::byte* data = nullptr;
     std::size_t stride = 0;      ///< bytes from one port to the next
     std::size_t room = SIZE_MAX; ///< for outputs: the items that a port has room for
+    /// Bytes to add to each port's place, if the ports' items differ in size.
+    const std::ptrdiff_t* shifts = nullptr;
 
     template <typename Item = std::byte>
     Item* port(std::size_t index) const
     {
-        return reinterpret_cast<Item*>(data + index * stride);
+        return reinterpret_cast<Item*>(data + index * stride +
+                                       (shifts != nullptr ? shifts[index] : 0));
     }
 };
 
@@ -47,8 +52,17 @@ public:
     /// The most items that process() may leave unconsumed. A setter may change it.
     virtual std::size_t max_held() const = 0;
 
-    /// Input items from one output to the next.
-    virtual std::uint64_t decimation() const = 0;
+    /// Until a flush, L items give at most rate().output_at(L) outputs. If a setter
+    /// changes it, the block must realign its outputs.
+    virtual rational_rate rate() const = 0;
+
+    /// The most outputs that one more input item can complete, over the engine's life.
+    /// The stream layer keeps those that have no room yet.
+    virtual std::size_t max_burst() const
+    {
+        const rational_rate exact = rate();
+        return (exact.interpolation - 1) / exact.decimation + 1;
+    }
 
     /// Roughly the arithmetic operations that an input item causes. An engine says so if
     /// that can be thousands, as with a small hop, and then gets shorter slices.
@@ -60,8 +74,8 @@ public:
     /// Forgets the stream so far: the next item is a first one.
     virtual void restart() = 0;
 
-    // The rest is for an engine that looks ahead, and gives its outputs in bursts. Its
-    // input_limit(0) must be 0, or items could wait on the tray through a flush.
+    // The rest is for an engine that looks ahead, and so owes outputs at the end. Its
+    // input_limit(0) must be 0, or items could wait on the host through a flush.
 
     /// Outputs that process() will give with no more input, as room allows.
     virtual std::size_t backlog() const { return 0; }

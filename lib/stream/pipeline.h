@@ -3,38 +3,12 @@
 
 #include "stream/engine.h"
 #include "stream/mirror.h"
+#include "stream/port_shape.h"
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 
 namespace gr::gpudsp::stream {
-
-/// One side of a block: its ports, and the size of their items.
-struct port_shape {
-    std::size_t ports = 1;
-    std::size_t item_bytes = 0;
-    std::size_t later_item_bytes = item_bytes; ///< from port 1 on; it may be smaller
-
-    std::size_t bytes_of(std::size_t port) const
-    {
-        return port == 0 ? item_bytes : later_item_bytes;
-    }
-
-    /// One port's part of a buffer size. Up to 8 ports get all of it each; more share
-    /// that much, so that memory stays bounded however many there are.
-    std::size_t share(std::size_t bytes) const
-    {
-        constexpr std::size_t full_size_ports = 8;
-        return ports <= full_size_ports ? bytes : bytes * full_size_ports / ports;
-    }
-
-    /// The most items of a port in one slice.
-    std::size_t slice_items(const staging_sizes& sizes) const
-    {
-        return std::max<std::size_t>(1, share(sizes.slice_bytes) / item_bytes);
-    }
-};
 
 /// What has passed through a pipeline: items of one port, and the bytes of all ports that
 /// crossed the bus.
@@ -56,7 +30,10 @@ public:
     using inputs = std::vector<const void*>;
     using outputs = std::vector<void*>;
 
-    pipeline(queue& compute, engine& arithmetic, port_shape in, port_shape out);
+    pipeline(queue& compute,
+             engine& arithmetic,
+             const port_shape& in,
+             const port_shape& out);
     ~pipeline();
     pipeline(const pipeline&) = delete;
     pipeline& operator=(const pipeline&) = delete;
@@ -65,20 +42,20 @@ public:
     /// Only while no slice is under way.
     void connect(std::vector<route> in, std::vector<route> out);
 
-    /// Takes all `available` items onto the *tray*, in host memory, if they are few and
-    /// complete no output. So a slow stream wakes the device once an output, however
-    /// small its pieces are.
-    bool gather(const inputs& in, std::size_t available);
+    /// Takes all `available` items into host memory, if they are few and complete no
+    /// output. So a slow stream wakes the device once an output, however small its
+    /// pieces are.
+    bool buffer_on_host(const inputs& in, std::size_t available);
 
-    /// The most items that gather() would still take.
-    std::size_t tray_room() const;
+    /// The most items that buffer_on_host() would still take.
+    std::size_t host_buffer_room() const;
 
-    /// Has the engine take what is on the tray, and waits for that.
+    /// Has the engine take what is buffered on the host, and waits for that.
     void settle();
 
     /// Starts a slice of the `available` items that are not yet under way, with outputs
     /// that fit in `space`. Returns the items that it took and will give; none if
-    /// there is no room. The engine's backlog goes before any new input.
+    /// there is no room. The backlog goes before any new input.
     progress submit(const inputs& in,
                     std::size_t available,
                     const outputs& out,
@@ -89,6 +66,12 @@ public:
 
     bool is_busy() const { return d_busy > 0; }
 
+    /// Outputs that the engine has computed, and that had no room yet.
+    std::size_t surplus() const { return d_surplus_end - d_surplus_next; }
+
+    /// Outputs that submit() will give with no more input.
+    std::size_t backlog() const { return surplus() + d_engine.backlog(); }
+
     /// Items submitted and not yet collected.
     progress under_way() const { return d_under_way; }
 
@@ -96,7 +79,7 @@ public:
     const traffic& totals() const { return d_totals; }
 
     /// Items kept for the engine's next call.
-    std::size_t held() const { return d_held + d_on_tray; }
+    std::size_t held() const { return d_held + d_buffered; }
 
     /// Drops those items and restarts the engine.
     void restart();
@@ -115,7 +98,7 @@ private:
         progress items;
         /// It is small, and all that there was. With nothing to overlap, its steps share
         /// the compute queue and need no events.
-        bool alone = false;
+        bool serial = false;
         std::size_t bytes_up = 0;
         std::size_t bytes_down = 0;
 
@@ -123,10 +106,11 @@ private:
     };
 
     std::size_t slice_limit() const;
-    port_array bay_at(std::size_t bay, std::size_t item) const;
-    void empty_tray();
+    std::byte* input_at(std::size_t port, std::size_t item) const;
+    void upload_buffered();
     progress run_engine(std::size_t count, port_array out);
-    void grow_bays();
+    std::size_t compute(std::size_t count, bool overflows, port_array out);
+    void grow_input_buffers();
     void make_room(std::size_t count);
     void move_held(port_array to);
     void upload(slot& slice, const inputs& in);
@@ -150,19 +134,25 @@ private:
     std::size_t d_out_stride;
     double d_slice_cost;
 
-    // Input is appended behind the held items in one of two bays. When that is full,
-    // the held items move to the front of the other.
-    std::array<memory, 2> d_bays;
+    // Input is appended behind the held items in one of two buffers. When that is
+    // full, the held items move to the front of the other.
+    std::array<memory, 2> d_inputs;
     std::size_t d_most_held = 0;
-    std::size_t d_bay_items = 0;
-    std::size_t d_bay_stride = 0;
-    std::size_t d_bay = 0;
+    std::size_t d_input_items = 0;
+    std::size_t d_input_stride = 0;
+    std::size_t d_active = 0;
     std::size_t d_front = 0;
     std::size_t d_held = 0;
+    std::vector<std::ptrdiff_t> d_shifts; ///< empty if all inputs have one item size
 
-    memory d_tray;
-    std::size_t d_tray_items = 0; ///< a port
-    std::size_t d_on_tray = 0;
+    memory d_surplus; ///< null unless an input item can give several outputs
+    std::size_t d_surplus_stride = 0;
+    std::size_t d_surplus_next = 0;
+    std::size_t d_surplus_end = 0;
+
+    memory d_host_buffer;
+    std::size_t d_host_buffer_items = 0; ///< a port
+    std::size_t d_buffered = 0;
 
     std::vector<slot> d_slots;
     std::size_t d_oldest = 0;

@@ -85,12 +85,27 @@ struct resident_pair {
         top->run();
     }
 
+    /// The size that the start's exception names; 0 if there is none.
+    std::size_t size_wanted_at_the_start()
+    {
+        try {
+            run(false);
+        } catch (const std::runtime_error& error) {
+            return size_wanted(error.what());
+        }
+        return 0;
+    }
+
+    std::size_t ring_bytes() const
+    {
+        return psd->detail()->output(0)->bufsize() * std::size_t(256);
+    }
+
     void check_that_the_mirror_fails()
     {
         run(true);
-        const std::size_t ring = psd->detail()->output(0)->bufsize() * std::size_t(256);
-        BOOST_TEST(size_wanted(psd->error()) == ring);
-        BOOST_TEST(size_wanted(flagger->error()) == ring);
+        BOOST_TEST(size_wanted(psd->error()) == ring_bytes());
+        BOOST_TEST(size_wanted(flagger->error()) == ring_bytes());
         BOOST_TEST(sink->items.empty());
     }
 
@@ -122,10 +137,15 @@ BOOST_AUTO_TEST_CASE(no_memory_at_construction_names_the_size)
     resident_pair("test").check_that_it_works();
 }
 
-BOOST_AUTO_TEST_CASE(no_memory_at_the_start_names_the_size)
+BOOST_AUTO_TEST_CASE(no_memory_at_the_start_reaches_the_caller_and_names_the_size)
 {
+    resident_pair sound("test");
+    sound.check_that_it_works();
     resident_pair starved("test:memory=10000000");
-    starved.check_that_the_mirror_fails();
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        BOOST_TEST(starved.size_wanted_at_the_start() == sound.ring_bytes());
+        BOOST_TEST(starved.sink->items.empty());
+    }
 
     // The same blocks work once they need no mirror.
     starved.top->disconnect_all();
@@ -133,6 +153,49 @@ BOOST_AUTO_TEST_CASE(no_memory_at_the_start_names_the_size)
     BOOST_TEST(!spectra[0].empty());
     BOOST_TEST(qa::same_floats(qa::run_alone(starved.flagger, spectra)[0], spectra[0]));
     BOOST_TEST(starved.psd->error() + starved.flagger->error() == "");
+}
+
+BOOST_AUTO_TEST_CASE(no_memory_for_a_shared_upload_reaches_the_caller_of_unlock)
+{
+    const block_options starved{ sample_type::cf32, "test:memory=10000000", {} };
+    const std::array psds = { qa::make_psd(starved, 64), qa::make_psd(starved, 16) };
+    const auto source = qa::feed_for(psds[0], qa::random_floats(1, 1000));
+    const auto top = gr::make_top_block("two readers");
+    top->connect(source, 0, psds[0], 0);
+    const auto sink = qa::tap(*top, psds[0]);
+    source->endless = true;
+    top->start();
+    top->lock();
+    top->connect(source, 0, psds[1], 0);
+    qa::tap(*top, psds[1]);
+    BOOST_CHECK_THROW(top->unlock(), stream::out_of_memory);
+    top->stop();
+    top->wait();
+}
+
+BOOST_AUTO_TEST_CASE(blocks_that_cannot_share_a_ring_need_no_room_for_one)
+{
+    const block_options starved{ sample_type::cf32, "test:memory=10000000", {} };
+    const auto top = gr::make_top_block("apart");
+    std::vector<std::shared_ptr<qa::capture>> sinks;
+    for (const std::int64_t size : { 16, 64 }) {
+        const auto transform = qa::make_fft(starved, size);
+        top->connect(
+            qa::feed_for(transform, qa::random_floats(1, 1280)), 0, transform, 0);
+        sinks.push_back(qa::tap(*top, transform));
+    }
+    top->run();
+    BOOST_TEST(sinks[0]->count == 40U);
+    BOOST_TEST(sinks[1]->count == 10U);
+}
+
+// No block can know of this before it starts.
+BOOST_AUTO_TEST_CASE(no_memory_for_a_ring_that_a_stock_reader_enlarges_ends_the_stream)
+{
+    resident_pair starved("test:memory=40000000");
+    const auto greedy = qa::tap(*starved.top, starved.psd);
+    greedy->set_output_multiple(100'000);
+    starved.check_that_the_mirror_fails();
 }
 
 BOOST_AUTO_TEST_CASE(a_fault_at_any_copy_ends_every_branch_after_a_correct_prefix)
@@ -195,7 +258,7 @@ BOOST_AUTO_TEST_CASE(a_full_gpu, *boost::unit_test::disabled())
     resident_pair pair("cuda");
     pair.check_that_it_works(); // loads the kernels
 
-    const qa::workplace place("cuda");
+    const qa::device_with_queue place("cuda");
     stream::memory spare = place.device->allocate(16 * mebibyte);
     std::vector<stream::memory> taken;
     for (std::size_t bytes = 16384 * mebibyte; bytes >= 2 * mebibyte;) {
@@ -207,7 +270,8 @@ BOOST_AUTO_TEST_CASE(a_full_gpu, *boost::unit_test::disabled())
     }
     spare.reset(); // enough for the driver's own needs, but for no block or mirror
     BOOST_TEST(size_wanted_by_a_new_block("cuda") > 0U);
-    pair.check_that_the_mirror_fails();
+    const std::size_t ring = pair.ring_bytes();
+    BOOST_TEST(pair.size_wanted_at_the_start() == ring);
 
     taken.clear();
     pair.check_that_it_works();

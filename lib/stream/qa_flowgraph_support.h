@@ -13,6 +13,7 @@
 #include <gr-gpudsp/rfi_flagger.h>
 #include <gr-gpudsp/welch_psd.h>
 
+#include <cstdio>
 #include <cstring>
 #include <future>
 #include <iostream>
@@ -58,6 +59,27 @@ inline bool same_floats(const bytes& actual, const bytes& expected)
            same_floats(actual.data(), expected.data(), actual.size());
 }
 
+/// A file with no name, which lasts while anyone has it open.
+class temporary_file
+{
+public:
+    explicit temporary_file(const bytes& contents)
+        : d_file(std::tmpfile(), [](FILE* open) { std::fclose(open); })
+    {
+        BOOST_REQUIRE_EQUAL(
+            std::fwrite(contents.data(), contents.size(), 1, d_file.get()), 1U);
+        BOOST_REQUIRE_EQUAL(std::fflush(d_file.get()), 0);
+    }
+
+    std::string path() const
+    {
+        return "/proc/self/fd/" + std::to_string(fileno(d_file.get()));
+    }
+
+private:
+    std::unique_ptr<FILE, void (*)(FILE*)> d_file;
+};
+
 /// Ends the process if it lives too long, as a flowgraph that hangs cannot be unwound.
 class watchdog
 {
@@ -82,14 +104,17 @@ private:
     std::thread d_thread;
 };
 
-inline void doze() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
+inline void sleep_briefly()
+{
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+}
 
 /// Only under a watchdog.
 template <typename Condition>
 void wait_until(const Condition& is_met)
 {
     while (!is_met()) {
-        doze();
+        sleep_briefly();
     }
 }
 
@@ -134,7 +159,7 @@ public:
         std::memcpy(out[0], &d_items[at * d_item_bytes], count * d_item_bytes);
         position += count;
         if (count == 0) {
-            doze();
+            sleep_briefly();
         }
         return int(count);
     }
@@ -149,7 +174,7 @@ class capture final : public gr::sync_block
 {
 public:
     bytes items;                               ///< to be read once the flowgraph ends
-    std::optional<std::size_t> bite;           ///< makes it slow: the items of one call
+    std::optional<std::size_t> items_a_call;   ///< makes it slow: the items of one call
     std::atomic<std::size_t> limit = SIZE_MAX; ///< it stalls before this item
     std::atomic<std::size_t> count = 0;
 
@@ -160,13 +185,13 @@ public:
 
     int work(int offered, gr_vector_const_void_star& in, gr_vector_void_star&) override
     {
-        const std::size_t taken =
-            std::min({ std::size_t(offered), bite.value_or(SIZE_MAX), limit - count });
+        const std::size_t taken = std::min(
+            { std::size_t(offered), items_a_call.value_or(SIZE_MAX), limit - count });
         const auto* first = static_cast<const std::byte*>(in[0]);
         items.insert(items.end(), first, first + taken * d_item_bytes);
         count += taken;
-        if (bite || taken == 0) {
-            doze();
+        if (items_a_call || taken == 0) {
+            sleep_briefly();
         }
         return int(taken);
     }
@@ -185,10 +210,11 @@ tap(gr::top_block& top, const gr::basic_block_sptr& writer, int port = 0)
     return sink;
 }
 
-inline std::shared_ptr<feed> feed_for(const gr::basic_block_sptr& reader, bytes items)
+inline std::shared_ptr<feed>
+feed_for(const gr::basic_block_sptr& reader, bytes items, int port = 0)
 {
     return gnuradio::make_block_sptr<feed>(
-        reader->input_signature()->sizeof_stream_item(0), std::move(items));
+        reader->input_signature()->sizeof_stream_item(port), std::move(items));
 }
 
 /// What a block gives on each of its ports in a flowgraph of its own.
@@ -197,7 +223,7 @@ inline std::vector<bytes> run_alone(const gr::block_sptr& subject,
 {
     const auto top = gr::make_top_block("alone");
     for (std::size_t port = 0; port < inputs.size(); ++port) {
-        top->connect(feed_for(subject, inputs[port]), 0, subject, int(port));
+        top->connect(feed_for(subject, inputs[port], int(port)), 0, subject, int(port));
     }
     std::vector<std::shared_ptr<capture>> sinks;
     for (int port = 0; port < subject->output_signature()->max_streams(); ++port) {

@@ -53,7 +53,7 @@ private:
 struct busy_chain {
     const std::string device;
     const std::size_t ring_bytes =
-        8 * qa::workplace(device).device->staging().slice_bytes;
+        8 * qa::device_with_queue(device).device->staging().slice_bytes;
     const fft::sptr first = make_stage();
     const fft::sptr second = make_stage();
     // A prime number of vectors, so that no ring holds the right ones from an earlier
@@ -316,7 +316,7 @@ GPUDSP_TEST_ON_DEVICES(setters_on_another_thread_change_whole_items)
         choose(turn % 4);
         BOOST_REQUIRE_EQUAL(psd->frequencies()[0], -0.5 * (1 + turn % 4));
         BOOST_REQUIRE_EQUAL(splitter->error() + flagger->error(), "");
-        qa::doze();
+        qa::sleep_briefly();
     }
     choose(3);
     source->limit = SIZE_MAX;

@@ -30,10 +30,14 @@ public:
     };
     using edges = std::vector<const edge*>;
 
+    const edge* add_source(const gr::block_sptr& source, const bytes& items)
+    {
+        return &d_edges.emplace_back(edge{ source, 0, items });
+    }
+
     const edge* add_source(std::size_t item_bytes, const bytes& items)
     {
-        const auto source = gnuradio::make_block_sptr<feed>(item_bytes, items);
-        return &d_edges.emplace_back(edge{ source, 0, items });
+        return add_source(gnuradio::make_block_sptr<feed>(item_bytes, items), items);
     }
 
     /// Returns the block's outputs. It lies inside `depth` hierarchical blocks.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The pipeline's staging, with an engine whose right output is plain to see.
 
-#include "channelizer/engine.h"
 #include "common/qa_support.h"
+#include "pfb/engine.h"
 #include "psd/engine.h"
 
 #include <cstring>
@@ -34,7 +34,7 @@ public:
         return outputs * d_step + d_span - 1;
     }
     std::size_t max_held() const override { return d_span - 1; }
-    std::uint64_t decimation() const override { return d_step; }
+    stream::rational_rate rate() const override { return { 1, d_step }; }
     void restart() override {}
 
 private:
@@ -64,7 +64,7 @@ BOOST_AUTO_TEST_CASE(any_cut_of_the_stream_gives_the_same_sums)
     for (const char* device : { "cpu", "test" }) {
         for (const auto& [span, step] : cases) {
             for (const std::size_t largest_step : { 50, 5000, 300'000 }) {
-                qa::workplace place(device);
+                qa::device_with_queue place(device);
                 moving_sum engine(span, step);
                 const auto sums = qa::stream_through<std::uint64_t>(
                     place, engine, input, 1, 1, largest_step, random)[0];
@@ -80,7 +80,7 @@ BOOST_AUTO_TEST_CASE(any_cut_of_the_stream_gives_the_same_sums)
 
 BOOST_AUTO_TEST_CASE(later_slices_stay_under_way_and_outputs_arrive_late)
 {
-    qa::workplace place("test");
+    qa::device_with_queue place("test");
     moving_sum engine(1, 1);
     stream::pipeline line(*place.queue, engine, { 1, 8 }, { 1, 8 });
     auto input = counting(100'000);
@@ -105,16 +105,16 @@ BOOST_AUTO_TEST_CASE(later_slices_stay_under_way_and_outputs_arrive_late)
 
 BOOST_AUTO_TEST_CASE(small_pieces_cross_the_bus_only_once_they_complete_an_output)
 {
-    const qa::workplace place("test");
+    const qa::device_with_queue place("test");
     moving_sum engine(100, 100);
     stream::pipeline line(*place.queue, engine, { 1, 8 }, { 1, 8 });
     const stream::route bounced{ nullptr, true, false };
     line.connect({ bounced }, { bounced });
     const auto input = counting(120);
     for (std::size_t first = 0; first < 90; first += 30) {
-        BOOST_TEST(line.gather({ &input[first] }, 30));
+        BOOST_TEST(line.buffer_on_host({ &input[first] }, 30));
     }
-    BOOST_TEST(!line.gather({ &input[90] }, 10));
+    BOOST_TEST(!line.buffer_on_host({ &input[90] }, 10));
     BOOST_TEST(line.totals().uploaded == 0U);
 
     std::uint64_t sum = 0;
@@ -126,7 +126,7 @@ BOOST_AUTO_TEST_CASE(small_pieces_cross_the_bus_only_once_they_complete_an_outpu
 
 BOOST_AUTO_TEST_CASE(a_small_slice_is_complete_although_a_large_one_follows_it)
 {
-    const qa::workplace place("test");
+    const qa::device_with_queue place("test");
     moving_sum engine(2, 1);
     stream::pipeline line(*place.queue, engine, { 1, 8 }, { 1, 8 });
     const stream::route bounced{ nullptr, true, false };
@@ -147,7 +147,7 @@ BOOST_AUTO_TEST_CASE(a_small_slice_is_complete_although_a_large_one_follows_it)
 
 BOOST_AUTO_TEST_CASE(the_test_device_is_poisoned_and_refuses_unpinned_copies)
 {
-    const qa::workplace place("test");
+    const qa::device_with_queue place("test");
     const stream::device_array<float> values(*place.queue, 1);
     BOOST_TEST(std::isnan(*values.data()));
 
@@ -159,13 +159,14 @@ BOOST_AUTO_TEST_CASE(the_test_device_is_poisoned_and_refuses_unpinned_copies)
 // stop() waits for the slices under way, so each must be short in time.
 GPUDSP_TEST_ON_DEVICES(a_small_hop_makes_small_slices)
 {
-    qa::workplace place(device);
+    qa::device_with_queue place(device);
     constexpr std::size_t size = 65536;
-    const auto psd = psd::make_engine({ sample_type::cf32, size, 1, size }, *place.queue);
+    const auto psd = stream::make_engine(*place.queue,
+                                         psd::layout{ sample_type::cf32, size, 1, size });
     psd->set_window(psd::window(window_shape::hann, size));
     psd->set_averages(1'000'000);
-    const auto bank =
-        pfb::make_engine({ sample_type::cf32, size, 1, 1, 1 }, *place.queue);
+    const auto bank = stream::make_engine(
+        *place.queue, pfb::layout{ sample_type::cf32, size, 1, 1, 1 });
     bank->set_taps(pfb::prototype(std::vector<double>(size, 1), false));
     bank->set_map({ 0 });
 
@@ -191,7 +192,7 @@ GPUDSP_TEST_ON_DEVICES(a_small_hop_makes_small_slices)
         }
         BOOST_TEST(taken > held);
         BOOST_TEST(taken < held + most);
-        BOOST_TEST(line.tray_room() < most);
+        BOOST_TEST(line.host_buffer_room() < most);
         BOOST_TEST(slice() < most);
     }
 }

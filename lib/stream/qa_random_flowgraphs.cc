@@ -2,13 +2,12 @@
 // Seeded random flowgraphs, each held to the results of its blocks taken one at a time.
 // GPUDSP_FIRST_SEED and GPUDSP_SEEDS choose which, and how many.
 
-#include "clipping/block.h"
-#include "stream/qa_network_support.h"
+#include "stream/qa_random_support.h"
 
 #include <gnuradio/blocks/multiply_const.h>
 #include <gnuradio/blocks/stream_to_vector.h>
 #include <gnuradio/blocks/vector_to_stream.h>
-#include <gr-gpudsp/fft2d.h>
+#include <gr-gpudsp/recording_source.h>
 
 #include <set>
 
@@ -16,24 +15,17 @@ using namespace gr::gpudsp;
 
 namespace {
 
-/// An edge, with what the next block must know of it and who reads it.
-struct branch {
-    const qa::network::edge* edge = nullptr;
-    bool is_complex = true;
-    bool is_power = false;
-    std::string device;            ///< the writer's; a stock block's is the CPU
-    std::set<std::string> readers; ///< their devices
-
-    std::size_t sample_bytes() const { return is_complex ? 8 : 4; }
-    std::int64_t length() const { return edge->item_bytes() / sample_bytes(); }
-    std::size_t items() const { return edge->size() / edge->item_bytes(); }
+/// An edge, and who reads it.
+struct branch : qa::random_stream {
+    std::string device = "cpu";         ///< the writer's; a stock block's is the CPU
+    std::set<std::string> readers = {}; ///< their devices
 };
 
-class random_flowgraph
+class random_flowgraph : qa::random_choices
 {
 public:
     random_flowgraph(std::uint64_t seed, std::string device)
-        : d_random(seed), d_device(std::move(device))
+        : random_choices(seed), d_device(std::move(device))
     {
         d_tiny_rings = one_in(4);
         d_mixed = one_in(3);
@@ -72,35 +64,38 @@ public:
 
     std::string description() const { return d_description.str(); }
 
+    std::set<std::string> kinds; ///< of the blocks that it has
+
 private:
-    std::int64_t between(std::size_t low, std::size_t high)
-    {
-        return qa::uniform(d_random, low, high);
-    }
-    bool one_in(std::size_t chances) { return between(1, chances) == 1; }
-
-    template <typename Value>
-    Value one_of(std::initializer_list<Value> values)
-    {
-        return values.begin()[between(0, values.size() - 1)];
-    }
-
-    // There are few, because planning a new size takes longer than a whole flowgraph.
-    std::int64_t any_length() { return one_of({ 16, 16, 64, 64, 256, 60 }); }
-
     void add_source()
     {
         branch made;
-        made.is_complex = !one_in(4);
-        made.is_power = !made.is_complex;
-        made.device = "cpu";
-        const std::size_t item = made.sample_bytes() * (one_in(3) ? any_length() : 1);
+        made.is_complex = !one_in(3);
+        const std::size_t length = one_in(3) ? any_length() : 1;
+        const std::size_t item = made.sample_bytes() * length;
         const std::size_t items =
             between(300'000, 900'000) / (d_tiny_rings ? 6 : 1) / item;
-        made.edge = d_net.add_source(
-            item, qa::random_floats(d_random(), items * item / 4, made.is_power));
-        shrink_rings(*std::dynamic_pointer_cast<gr::block>(made.edge->writer));
+        const qa::bytes values =
+            qa::random_floats(between(0, 1 << 30), items * item / 4, !made.is_complex);
+        const gr::block_sptr source =
+            length == 1 && one_in(3) ? recording_of(values, made.is_complex)
+                                     : gnuradio::make_block_sptr<qa::feed>(item, values);
+        made.edge = d_net.add_source(source, values);
+        shrink_rings(*source);
         d_branches.push_back(made);
+    }
+
+    gr::block_sptr recording_of(const qa::bytes& values, bool is_complex)
+    {
+        const qa::temporary_file file(values);
+        recording_source::options given;
+        given.path = file.path();
+        given.datatype = is_complex ? "cf32" : "rf32";
+        given.samp_rate = 1e6;
+        given.buffer_bytes = one_of({ 0, 100'000, 3'000'000 });
+        kinds.insert("recording_source");
+        d_description << "\n    the source is a recording";
+        return recording_source::make(given);
     }
 
     void add_sink(branch& from)
@@ -108,7 +103,7 @@ private:
         qa::capture& sink = d_net.tap(from.edge);
         from.readers.insert("cpu");
         if (one_in(4)) {
-            sink.bite = from.items() / between(20, 100) + 1;
+            sink.items_a_call = from.items() / between(20, 100) + 1;
         }
     }
 
@@ -128,22 +123,31 @@ private:
 
     void add_reader(std::size_t index)
     {
-        const branch& from = d_branches[index];
         if (one_in(6)) {
             add_awkward_reader(index);
         } else if (one_in(6)) {
             add_reshaper(index);
-        } else if (index == 0 && from.length() == 1 && one_in(4)) {
-            add_clip_meter(index); // elsewhere, rounding upstream could move a count
-        } else if (from.length() == 1) {
-            one_in(2) ? add_psd(index) : add_channelizer(index);
-        } else if (from.is_power && from.length() >= 16 && !one_in(3)) {
-            const block_options common = options_for(from);
-            const std::int64_t spectra = 16 + from.items() / between(8, 40);
-            add(qa::make_flagger(common, from.length(), spectra), { index }, false);
         } else {
-            add_transform(index);
+            while (!add_any_kind(index)) {
+            }
         }
+    }
+
+    bool add_any_kind(std::size_t index)
+    {
+        const auto& all = qa::random_kind::all();
+        const auto& [name, make] = *std::next(all.begin(), between(0, all.size() - 1));
+        const branch& from = d_branches[index];
+        std::vector<std::size_t> inputs = { index,
+                                            from.edge->port > 0 ? index - 1 : index };
+        const qa::random_block made =
+            make(*this, { options_for(from), from, d_branches[inputs[1]] });
+        if (made.block) {
+            kinds.insert(name);
+            inputs.resize(made.block->input_signature()->max_streams());
+            add(made, inputs);
+        }
+        return made.block != nullptr;
     }
 
     /// A stock block with a long history, a large output multiple, or both.
@@ -154,78 +158,20 @@ private:
             gr::blocks::multiply_const_ff::make(0.5, from.edge->item_bytes() / 4);
         stock->set_history(one_in(3) ? 1 : between(1, from.items() / 4 + 1));
         stock->set_output_multiple(one_in(3) ? 1 : between(1, from.items() / 4 + 1));
-        add(stock, { index }, from.is_complex);
+        add({ stock, from.is_complex, true }, { index });
     }
 
     void add_reshaper(std::size_t index)
     {
         const branch& from = d_branches[index];
+        gr::block_sptr stock;
         if (from.length() == 1) {
-            add(gr::blocks::stream_to_vector::make(from.sample_bytes(), any_length()),
-                { index },
-                from.is_complex);
+            stock = gr::blocks::stream_to_vector::make(from.sample_bytes(), any_length());
         } else {
-            add(gr::blocks::vector_to_stream::make(from.sample_bytes(), from.length()),
-                { index },
-                from.is_complex);
+            stock =
+                gr::blocks::vector_to_stream::make(from.sample_bytes(), from.length());
         }
-    }
-
-    void add_psd(std::size_t index)
-    {
-        auto given = qa::options_of<welch_psd>(options_for(d_branches[index]));
-        given.nperseg = any_length();
-        given.noverlap = between(0, given.nperseg * 3 / 4);
-        given.averages = between(1, 4);
-        given.nyquist = false;
-        if (one_in(4)) {
-            given.detectors = { psd_detector::max, psd_detector::mean };
-        }
-        add(welch_psd::make(given), { index }, false);
-    }
-
-    void add_clip_meter(std::size_t index)
-    {
-        auto given = qa::options_of<clip_meter>(options_for(d_branches[index]));
-        given.samples = between(500, 20'000);
-        add(clip_meter::make(given), { index }, false);
-    }
-
-    void add_channelizer(std::size_t index)
-    {
-        auto given = qa::options_of<channelizer>(options_for(d_branches[index]));
-        given.channels = one_of({ 2, 4, 4, 16, 16, 10 });
-        given.decimation =
-            one_in(2) ? given.channels : between(given.channels / 2, given.channels);
-        if (one_in(2)) {
-            given.output = channelizer_output::streams;
-            given.channel_map = { between(0, given.channels - 1), 0 };
-            given.channel_map->resize(between(1, 2));
-        }
-        // Paths of unequal delay that rejoin can deadlock any flowgraph, so a second
-        // input comes from the same block as the first.
-        std::vector<std::size_t> inputs = { index };
-        if (one_in(4)) {
-            const bool has_sibling = d_branches[index].edge->port > 0;
-            inputs.push_back(has_sibling ? index - 1 : index);
-        }
-        given.batch = std::int64_t(inputs.size());
-        add(channelizer::make(given), inputs, true);
-    }
-
-    void add_transform(std::size_t index)
-    {
-        const branch& from = d_branches[index];
-        const block_options common = options_for(from);
-        if (from.length() % 4 == 0 && from.length() > 4 && one_in(3)) {
-            auto given = qa::options_of<fft2d>(common);
-            given.rows = 4;
-            given.cols = from.length() / 4;
-            given.shift = one_in(2);
-            add(fft2d::make(given), { index }, true);
-        } else {
-            add(qa::make_fft(common, from.length()), { index }, true);
-        }
+        add({ stock, from.is_complex, true }, { index });
     }
 
     block_options options_for(const branch& from)
@@ -253,10 +199,9 @@ private:
         }
     }
 
-    void add(const gr::block_sptr& reader,
-             const std::vector<std::size_t>& inputs,
-             bool gives_complex)
+    void add(const qa::random_block& made, const std::vector<std::size_t>& inputs)
     {
+        const gr::block_sptr& reader = made.block;
         const auto ours = std::dynamic_pointer_cast<block>(reader);
         const std::string device = ours ? ours->device() : "cpu";
         if (ours) {
@@ -271,14 +216,13 @@ private:
             d_description << ' ' << from.back()->writer->alias() << ':'
                           << from.back()->port;
         }
-        const bool is_power = ours ? !gives_complex : d_branches[inputs[0]].is_power;
+        const bool is_exact = made.is_exact && d_branches[inputs[0]].is_exact;
         for (const auto* output :
              d_net.add(reader, from, one_in(4) ? between(1, 2) : 0)) {
-            d_branches.push_back({ output, gives_complex, is_power, device, {} });
+            d_branches.push_back({ { output, made.gives_complex, is_exact }, device });
         }
     }
 
-    qa::random_source d_random;
     const std::string d_device;
     bool d_tiny_rings = false;
     bool d_mixed = false;
@@ -302,6 +246,7 @@ GPUDSP_TEST_ON_DEVICES(equal_their_blocks_one_at_a_time)
 {
     const std::uint64_t first = number_from("GPUDSP_FIRST_SEED", 0);
     const std::uint64_t count = number_from("GPUDSP_SEEDS", device == "test" ? 48 : 12);
+    std::set<std::string> kinds;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         const std::string name = "seed " + std::to_string(seed) + " on " + device;
         const qa::watchdog dog(name);
@@ -311,7 +256,11 @@ GPUDSP_TEST_ON_DEVICES(equal_their_blocks_one_at_a_time)
             random_flowgraph graph(seed, device);
             BOOST_TEST_MESSAGE(graph.description());
             BOOST_TEST_CONTEXT(graph.description()) { graph.run(); }
+            kinds.merge(graph.kinds);
         }
+    }
+    if (count >= 48) { // the one more is recording_source
+        BOOST_TEST(kinds.size() == qa::random_kind::all().size() + 1);
     }
 }
 

@@ -82,7 +82,7 @@ void feed_three_blocks(const std::string& device)
     for (const auto& reader : readers) {
         net.tap(net.add(reader, { net.noise })[0]);
     }
-    net.tap(net.noise).bite = 5000;
+    net.tap(net.noise).items_a_call = 5000;
     net.run();
     BOOST_TEST(net.uploaded(readers[0]) + net.uploaded(readers[1]) +
                    net.uploaded(readers[2]) ==

@@ -76,6 +76,12 @@ std::size_t ring_items(std::size_t bytes, std::size_t item_bytes)
     return std::max<std::size_t>(items / 2 * 2, 2);
 }
 
+std::size_t ring_bytes(std::size_t items, std::size_t item_bytes)
+{
+    const std::size_t least = std::max(items, usual_ring_bytes / item_bytes);
+    return round_up(least, ring_granule(item_bytes)) * item_bytes;
+}
+
 std::shared_ptr<void> pin_ring(device& hardware, const gr::buffer_sptr& ring)
 {
     static pinned_rings& all = *new pinned_rings; // blocks may still stop during exit

@@ -10,6 +10,8 @@
 namespace gr::gpudsp::stream {
 
 constexpr std::size_t max_ring_bytes = std::size_t(1) << 31;
+/// GNU Radio's own size.
+constexpr std::size_t usual_ring_bytes = std::size_t(1) << 16;
 
 /// Refuses, under the argument `name`, a vector length for which GNU Radio would need a
 /// ring of over 2 GiB. A ring is a whole number of both items and pages, so a long
@@ -22,6 +24,9 @@ void require_ring_fits(const std::string& name,
 
 /// The items to ask of a ring for it to hold about `bytes`: even, and within the limit.
 std::size_t ring_items(std::size_t bytes, std::size_t item_bytes);
+
+/// The size of the ring that the runtime makes when it is asked for `items`.
+std::size_t ring_bytes(std::size_t items, std::size_t item_bytes);
 
 /// Keeps a ring pinned, once however many blocks use it, while the result lives.
 /// Null if the ring cannot be pinned.

@@ -74,7 +74,7 @@ void tag_queue::drop_from(std::uint64_t position)
     }
 }
 
-void shift_time(gr::tag_t& tag, std::int64_t samples, double rate)
+void shift_time(gr::tag_t& tag, double samples, double rate)
 {
     static const pmt::pmt_t rx_time = pmt::intern("rx_time");
     if (!pmt::eq(tag.key, rx_time) || rate == 0 || samples == 0 ||
@@ -89,7 +89,7 @@ void shift_time(gr::tag_t& tag, std::int64_t samples, double rate)
         return;
     }
     const std::uint64_t seconds = pmt::to_uint64(whole);
-    const double fraction = pmt::to_double(part) + static_cast<double>(samples) / rate;
+    const double fraction = pmt::to_double(part) + samples / rate;
     // The seconds are unsigned, so a time before zero keeps a negative fraction.
     const double carry = std::max(std::floor(fraction), -static_cast<double>(seconds));
     tag.value = pmt::make_tuple(pmt::from_uint64(seconds + std::llround(carry)),

@@ -45,6 +45,6 @@ private:
 
 /// Corrects an rx_time tag that moves by `samples`. Other tags stay as they are, and so
 /// do all if `rate` is 0.
-void shift_time(gr::tag_t& tag, std::int64_t samples, double rate);
+void shift_time(gr::tag_t& tag, double samples, double rate);
 
 } // namespace gr::gpudsp::stream

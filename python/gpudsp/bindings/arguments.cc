@@ -67,24 +67,4 @@ numbers(const std::string& argument, const py::handle& value, bool allow_complex
     return values;
 }
 
-void set_common(block_options& options,
-                const std::string& input,
-                const std::string& device,
-                const py::handle& buffer_bytes)
-{
-    options.input = choose<sample_type>("input",
-                                        input,
-                                        { { "cf32", sample_type::cf32 },
-                                          { "cf64", sample_type::cf64 },
-                                          { "rf32", sample_type::rf32 },
-                                          { "rf64", sample_type::rf64 },
-                                          { "ci16", sample_type::ci16 },
-                                          { "ri16", sample_type::ri16 },
-                                          { "ci8", sample_type::ci8 },
-                                          { "ri8", sample_type::ri8 },
-                                          { "cu8", sample_type::cu8 } });
-    options.device = device;
-    options.buffer_bytes = optional_whole("buffer_bytes", buffer_bytes);
-}
-
 } // namespace gr::gpudsp::python

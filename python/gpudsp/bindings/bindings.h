@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+// What every binding needs: a place in the module, and Python values as C++ ones.
 #pragma once
 
 #include "common/arguments.h"
@@ -9,33 +10,40 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <initializer_list>
 #include <utility>
+
+/// Opens a function that the module calls with itself, as `module`, when it is loaded.
+#define GPUDSP_BINDING(name)                                                             \
+    void bind_##name(py::module& module);                                                \
+    const bool name##_is_bound = (all_bindings().push_back(bind_##name), true);          \
+    void bind_##name(py::module& module)
 
 namespace gr::gpudsp::python {
 
 namespace py = pybind11;
 
-template <typename Block>
-using block_class = py::class_<Block, block, std::shared_ptr<Block>>;
+std::vector<void (*)(py::module&)>& all_bindings();
 
 /// A choice as this module spells it, however people type it.
 std::string usual_name(const std::string& typed);
+
+template <typename Enum>
+using choices = std::vector<std::pair<std::string, Enum>>;
 
 /// The enum value that a string names.
 template <typename Enum>
 Enum choose(const std::string& argument,
             const std::string& name,
-            std::initializer_list<std::pair<const char*, Enum>> choices,
+            const choices<Enum>& all,
             const std::string& also_allowed = "")
 {
     const std::string usual = usual_name(name);
     std::string names;
-    for (const auto& [known, value] : choices) {
+    for (const auto& [known, value] : all) {
         if (usual == known) {
             return value;
         }
-        names += (names.empty() ? "" : ", ") + std::string(known);
+        names += (names.empty() ? "" : ", ") + known;
     }
     refuse(argument, "'" + name + "'", "must be one of " + names + also_allowed);
 }
@@ -61,11 +69,6 @@ std::vector<Value> to_vector(const py::array& values)
     return { typed.data(), typed.data() + typed.size() };
 }
 
-void set_common(block_options& options,
-                const std::string& input,
-                const std::string& device,
-                const py::handle& buffer_bytes);
-
 /// Makes a block with the interpreter unlocked, as opening a GPU can take seconds.
 template <typename Block>
 typename Block::sptr make(const typename Block::options& options)
@@ -73,14 +76,5 @@ typename Block::sptr make(const typename Block::options& options)
     const py::gil_scoped_release unlocked;
     return Block::make(options);
 }
-
-void bind_channelizer(py::module& module);
-void bind_clip_meter(py::module& module);
-void bind_fft(py::module& module);
-void bind_live_sources(py::module& module);
-void bind_persistence(py::module& module);
-void bind_recording_source(py::module& module);
-void bind_rfi_flagger(py::module& module);
-void bind_welch_psd(py::module& module);
 
 } // namespace gr::gpudsp::python

@@ -1,24 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "bindings.h"
+#include "options.h"
 
 #include "clipping/block.h"
 
 namespace gr::gpudsp::python {
 
-void bind_clip_meter(py::module& module)
+GPUDSP_BINDING(clip_meter)
 {
-    block_class<clip_meter>(module, "clip_meter", "Counts the samples near full scale.")
-        .def(py::init([](std::int64_t samples,
-                         const std::string& input,
-                         const std::string& device) {
-                 clip_meter::options options;
-                 options.samples = samples;
-                 set_common(options, input, device, py::none());
-                 return make<clip_meter>(options);
-             }),
-             py::arg("samples"),
-             py::arg("input"),
-             py::arg("device"));
+    using options = clip_meter::options;
+    bind_block<clip_meter>(module,
+                           "clip_meter",
+                           "Counts the samples near full scale.",
+                           GPUDSP_OPTION(samples),
+                           GPUDSP_OPTION(input),
+                           GPUDSP_OPTION(device));
 }
 
 } // namespace gr::gpudsp::python

@@ -56,18 +56,20 @@ void bind_common(py::module& module)
 }
 
 } // namespace
+
+std::vector<void (*)(py::module&)>& all_bindings()
+{
+    static std::vector<void (*)(py::module&)> all;
+    return all;
+}
+
 } // namespace gr::gpudsp::python
 
 PYBIND11_MODULE(gpudsp_python, module)
 {
     using namespace gr::gpudsp::python;
     bind_common(module);
-    bind_channelizer(module);
-    bind_clip_meter(module);
-    bind_fft(module);
-    bind_live_sources(module);
-    bind_persistence(module);
-    bind_recording_source(module);
-    bind_rfi_flagger(module);
-    bind_welch_psd(module);
+    for (const auto bind : all_bindings()) {
+        bind(module);
+    }
 }

@@ -63,7 +63,7 @@ py::object error_text(const recording_source& source)
 } // namespace
 
 // The package's recording_source derives from this, and fills it in from metadata.
-void bind_recording_source(py::module& module)
+GPUDSP_BINDING(recording_source)
 {
     py::class_<recording_source,
                gr::sync_block,
