@@ -32,13 +32,13 @@ void require_count(const std::string& name, std::uint64_t actual, std::uint64_t 
 }
 
 /// The blocks of these cases: a PSD that feeds a flagger, and a channelizer of four.
-struct cast {
+struct chain_blocks {
     sample_type input;
     welch_psd::sptr psd;
     rfi_flagger::sptr flagger;
     channelizer::sptr bank;
 
-    cast(const card& device, sample_type type) : input(type)
+    chain_blocks(const card& device, sample_type type) : input(type)
     {
         const block_options common{ type, device.name(), {} };
         welch_psd::options spectra;
@@ -56,13 +56,16 @@ struct cast {
     }
 
     /// Runs the PSD with either or both of the others, and checks all counts.
-    flowgraph_result
-    run(const std::string& name, bool flag, bool split, std::uint64_t samples = 0) const
+    flowgraph_result run(const std::string& name,
+                         feed how,
+                         bool flag,
+                         bool split,
+                         std::uint64_t samples = 0) const
     {
         std::vector<gr::basic_block_sptr> chain = { psd, flagger };
         chain.resize(flag ? 2 : 1);
-        flowgraph_result result = run_flowgraph(
-            input, feed::once, chain, { 1, split ? bank : nullptr, samples });
+        flowgraph_result result =
+            run_flowgraph(input, how, chain, { 1, split ? bank : nullptr, samples });
         const std::uint64_t spectra = (result.samples / (nfft / 2) - 1) / averages;
         result.require_outputs(name, spectra);
         require_count(name + "'s channels",
@@ -97,7 +100,7 @@ double resident_mebibytes()
 void build_run_and_destroy(const card& device)
 {
     constexpr int samples = 1 << 23;
-    const cast blocks(device, sample_type::cf32);
+    const chain_blocks blocks(device, sample_type::cf32);
     fft::options four;
     four.size = 4;
     four.device = device.name();
@@ -121,17 +124,20 @@ void build_run_and_destroy(const card& device)
 
 void chain_cases(card& device, report& results)
 {
-    const auto measure = [&](const std::string& name, sample_type type, bool flag) {
-        if (device.is_gpu() && results.wants(name)) {
-            results.add({ name,
-                          cast(device, type).run(name, flag, !flag).rate,
-                          "pinned upload",
-                          device.upload_rate() / double(sample_bytes(type)) });
-        }
+    const auto add = [&](const std::string& chain, sample_type type, bool flag) {
+        const auto measure = [&](const std::string& name, feed how) {
+            return row{ name,
+                        chain_blocks(device, type).run(name, how, flag, !flag).rate,
+                        "pinned upload",
+                        device.upload_rate() / double(sample_bytes(type)) };
+        };
+        add_with_file(results, "flowgraph/" + chain, "file/" + chain, measure);
     };
-    measure("flowgraph/chain", sample_type::cf32, true);
-    measure("flowgraph/chain/ci8", sample_type::ci8, true);
-    measure("flowgraph/fan-out", sample_type::cf32, false);
+    if (device.is_gpu()) {
+        add("chain", sample_type::cf32, true);
+        add("chain/ci8", sample_type::ci8, true);
+        add("fan-out", sample_type::cf32, false);
+    }
 }
 
 void endurance_cases(card& device, report& results)
@@ -141,7 +147,8 @@ void endurance_cases(card& device, report& results)
     }
     if (const std::string name = "endurance/soak"; results.wants(name)) {
         const flowgraph_result run =
-            cast(device, sample_type::ci8).run(name, true, true, (1ULL << 38) + 1);
+            chain_blocks(device, sample_type::ci8)
+                .run(name, feed::once, true, true, (1ULL << 38) + 1);
         results.add({ name, run.rate, "pinned upload", device.upload_rate() / 2 });
         std::printf("%s: exact counts over %llu samples\n",
                     name.c_str(),

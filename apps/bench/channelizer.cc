@@ -134,14 +134,16 @@ void on_card(card& device,
     }
 }
 
-flowgraph_result
-run_checked(const std::string& name, std::size_t channels, const std::string& device)
+flowgraph_result run_checked(const std::string& name,
+                             std::size_t channels,
+                             const std::string& device,
+                             feed how)
 {
     channelizer::options options;
     options.channels = std::int64_t(channels);
     options.device = device;
     flowgraph_result run =
-        run_flowgraph(options.input, feed::once, { channelizer::make(options) });
+        run_flowgraph(options.input, how, { channelizer::make(options) });
     run.require_outputs(name, run.samples / channels);
     check_row(
         name, { channels, channels }, run.outputs - 1, run.last_output, run.input());
@@ -150,20 +152,22 @@ run_checked(const std::string& name, std::size_t channels, const std::string& de
 
 void on_cpu(report& results, std::size_t channels)
 {
-    const std::string name = "cpu/channelizer/" + std::to_string(channels);
-    if (!results.wants(name)) {
-        return;
-    }
     const std::vector<double> taps = channelizer_taps(std::int64_t(channels));
-    const std::vector<gr::basic_block_sptr> in_tree = {
-        gr::blocks::stream_to_streams::make(sizeof(gr_complex), channels),
-        gr::filter::pfb_channelizer_ccf::make(channels, { taps.begin(), taps.end() }, 1),
+    const auto measure = [&](const std::string& name, feed how) {
+        const std::vector<gr::basic_block_sptr> in_tree = {
+            gr::blocks::stream_to_streams::make(sizeof(gr_complex), channels),
+            gr::filter::pfb_channelizer_ccf::make(
+                channels, { taps.begin(), taps.end() }, 1),
+        };
+        return row{
+            name,
+            run_checked(name, channels, "cpu", how).cpu_rate,
+            "in-tree blocks, per CPU-second",
+            run_flowgraph(sample_type::cf32, how, in_tree, { int(channels) }).cpu_rate
+        };
     };
-    results.add({ name,
-                  run_checked(name, channels, "cpu").cpu_rate,
-                  "in-tree blocks, per CPU-second",
-                  run_flowgraph(sample_type::cf32, feed::once, in_tree, { int(channels) })
-                      .cpu_rate });
+    const std::string bank = "channelizer/" + std::to_string(channels);
+    add_with_file(results, "cpu/" + bank, "file/" + bank + "/cpu", measure);
 }
 
 sample_type type_named(const std::string& flag, const std::string& name)
@@ -204,12 +208,13 @@ void channelizer_cases(card& device, report& results)
         on_card(device, results, { 64, 64, sample_type::cf32, false, 64 }, "/64-taps");
         on_card(device, results, { 64, 64 }, "/batch-128", 128);
         on_card(device, results, { 64, 64 }, "/batch-128-small", 128, 64);
-        if (const std::string name = "flowgraph/channelizer"; results.wants(name)) {
-            results.add({ name,
-                          run_checked(name, 64, device.name()).rate,
-                          "two-way bus",
-                          device.two_way_rate() / sizeof(gr_complex) });
-        }
+        const auto measure = [&](const std::string& name, feed how) {
+            return row{ name,
+                        run_checked(name, 64, device.name(), how).rate,
+                        "two-way bus",
+                        device.two_way_rate() / sizeof(gr_complex) };
+        };
+        add_with_file(results, "flowgraph/channelizer", "file/channelizer", measure);
     }
     on_cpu(results, 10);
     on_cpu(results, 64);

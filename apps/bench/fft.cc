@@ -132,7 +132,7 @@ void on_card(card& device, report& results, const std::string& name, const trans
     }
 }
 
-flowgraph_result run_checked(const std::string& name, const std::string& device)
+flowgraph_result run_checked(const std::string& name, const std::string& device, feed how)
 {
     const transform job(1, stream_size, true);
     fft::options options;
@@ -140,8 +140,7 @@ flowgraph_result run_checked(const std::string& name, const std::string& device)
     options.window = job.window();
     options.shift = true;
     options.device = device;
-    flowgraph_result run =
-        run_flowgraph(options.input, feed::once, { fft::make(options) });
+    flowgraph_result run = run_flowgraph(options.input, how, { fft::make(options) });
     run.require_outputs(name, run.samples / stream_size);
     job.check(name, run.input()(run.samples - stream_size, stream_size), run.last_output);
     return run;
@@ -235,22 +234,23 @@ void fft_cases(card& device, report& results)
                     { size, size, false, sample_type::cf64 });
         }
         on_card(device, results, "fft2d/1024/shift", { 1024, 1024, true });
-        if (const std::string name = "flowgraph/fft"; results.wants(name)) {
-            results.add({ name,
-                          run_checked(name, device.name()).rate,
-                          "two-way bus",
-                          device.two_way_rate() / sizeof(gr_complex) });
-        }
+        const auto measure = [&](const std::string& name, feed how) {
+            return row{ name,
+                        run_checked(name, device.name(), how).rate,
+                        "two-way bus",
+                        device.two_way_rate() / sizeof(gr_complex) };
+        };
+        add_with_file(results, "flowgraph/fft", "file/fft", measure);
     }
-    if (const std::string name = "cpu/fft"; results.wants(name)) {
+    const auto on_cpu = [](const std::string& name, feed how) {
         const auto in_tree = gr::fft::fft_v<gr_complex, true>::make(
             stream_size, psd::window(window_shape::hann, stream_size).values, true);
-        results.add(
-            { name,
-              run_checked(name, "cpu").cpu_rate,
-              "fft_vcc, per CPU-second",
-              run_flowgraph(sample_type::cf32, feed::once, { in_tree }).cpu_rate });
-    }
+        return row{ name,
+                    run_checked(name, "cpu", how).cpu_rate,
+                    "fft_vcc, per CPU-second",
+                    run_flowgraph(sample_type::cf32, how, { in_tree }).cpu_rate };
+    };
+    add_with_file(results, "cpu/fft", "file/fft/cpu", on_cpu);
 }
 
 void fft_sweep(card& device, report& results)

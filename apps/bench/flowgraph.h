@@ -2,6 +2,7 @@
 #pragma once
 
 #include "noise.h"
+#include "report.h"
 
 #include <gnuradio/block.h>
 
@@ -11,6 +12,7 @@ namespace gr::gpudsp::bench {
 enum class feed {
     once,   ///< it fills its ring once and then only moves the write pointer
     always, ///< it copies every sample into the ring
+    file,   ///< it is recording_source, on a cached file of 1 GiB
 };
 
 struct flowgraph_result {
@@ -38,5 +40,11 @@ flowgraph_result run_flowgraph(sample_type type,
                                feed how,
                                const std::vector<gr::basic_block_sptr>& chain,
                                const flowgraph_extras& extras = {});
+
+/// Adds the row `name`, whose source writes no samples, and `file_name` from a real file.
+void add_with_file(report& results,
+                   const std::string& name,
+                   const std::string& file_name,
+                   const std::function<row(const std::string& name, feed how)>& measure);
 
 } // namespace gr::gpudsp::bench

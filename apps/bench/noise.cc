@@ -3,6 +3,9 @@
 
 #include "common/samples.h"
 
+#include <unistd.h>
+
+#include <filesystem>
 #include <random>
 
 namespace gr::gpudsp::bench {
@@ -64,6 +67,26 @@ std::vector<std::complex<double>> phasors(std::size_t step, std::size_t size)
                 : values[n % run] * values[n - n % run];
     }
     return values;
+}
+
+noise_file::noise_file(const noise& contents)
+{
+    std::string name = std::filesystem::temp_directory_path() / "gpudsp-bench-XXXXXX";
+    d_file.reset(fdopen(mkstemp(name.data()), "w"),
+                 [](FILE* open) { return open != nullptr ? std::fclose(open) : 0; });
+    unlink(name.c_str());
+    const std::vector<std::byte>& bytes = contents.bytes();
+    if (!d_file || std::fwrite(bytes.data(), bytes.size(), 1, d_file.get()) != 1 ||
+        std::fflush(d_file.get()) != 0) {
+        throw std::runtime_error("cannot write " +
+                                 std::to_string(bytes.size() / mebibyte) + " MiB to " +
+                                 name);
+    }
+}
+
+std::string noise_file::path() const
+{
+    return "/proc/self/fd/" + std::to_string(fileno(d_file.get()));
 }
 
 } // namespace gr::gpudsp::bench

@@ -5,7 +5,9 @@
 
 #include <complex>
 #include <cstddef>
+#include <cstdio>
 #include <functional>
+#include <memory>
 #include <vector>
 
 namespace gr::gpudsp::bench {
@@ -28,6 +30,18 @@ private:
     sample_type d_type;
     std::size_t d_size;
     std::vector<std::byte> d_bytes;
+};
+
+/// The noise in a file that has no name, so that it cannot outlive the process.
+class noise_file
+{
+public:
+    explicit noise_file(const noise& contents);
+
+    std::string path() const;
+
+private:
+    std::shared_ptr<FILE> d_file;
 };
 
 /// Gives a case's input: `count` samples from the `first` on.

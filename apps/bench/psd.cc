@@ -142,25 +142,28 @@ run_checked(const std::string& name, const welch_psd::options& options, feed how
     return run;
 }
 
-void in_flowgraph(
-    card& device, report& results, const std::string& name, sample_type type, feed how)
+void in_flowgraphs(card& device, report& results)
 {
-    if (results.wants(name)) {
-        welch_psd::options options = stream_options(device.name());
-        options.input = type;
-        results.add({ name,
-                      run_checked(name, options, how).rate,
-                      "pinned upload",
-                      device.upload_rate() / double(sample_bytes(type)) });
+    const auto measure = [&device](sample_type type) {
+        return [&device, type](const std::string& name, feed how) {
+            welch_psd::options options = stream_options(device.name());
+            options.input = type;
+            return row{ name,
+                        run_checked(name, options, how).rate,
+                        "pinned upload",
+                        device.upload_rate() / double(sample_bytes(type)) };
+        };
+    };
+    add_with_file(results, "flowgraph/psd", "file/psd", measure(sample_type::cf32));
+    add_with_file(
+        results, "flowgraph/psd/ci8", "file/psd/ci8", measure(sample_type::ci8));
+    if (const std::string name = "flowgraph/psd/writing"; results.wants(name)) {
+        results.add(measure(sample_type::cf32)(name, feed::always));
     }
 }
 
-void on_cpu(report& results)
+row psd_on_cpu(const std::string& name, feed how)
 {
-    const std::string name = "cpu/psd";
-    if (!results.wants(name)) {
-        return;
-    }
     welch_psd::options options = stream_options("cpu");
     options.noverlap = 0;
     const std::vector<gr::basic_block_sptr> in_tree = {
@@ -170,10 +173,10 @@ void on_cpu(report& results)
         gr::blocks::complex_to_mag_squared::make(stream_nfft),
         gr::blocks::integrate_ff::make(stream_averages, stream_nfft),
     };
-    results.add({ name,
-                  run_checked(name, options, feed::once).cpu_rate,
-                  "in-tree blocks, per CPU-second",
-                  run_flowgraph(sample_type::cf32, feed::once, in_tree).cpu_rate });
+    return { name,
+             run_checked(name, options, how).cpu_rate,
+             "in-tree blocks, per CPU-second",
+             run_flowgraph(sample_type::cf32, how, in_tree).cpu_rate };
 }
 
 /// Prints the most that a block takes on the card, over its detectors and averages.
@@ -219,15 +222,12 @@ void psd_cases(card& device, report& results)
             on_card(device, results, half_overlap(nfft), "/all", std::nullopt);
         }
         variants_on_card(device, results);
-        in_flowgraph(device, results, "flowgraph/psd", sample_type::cf32, feed::once);
-        in_flowgraph(device, results, "flowgraph/psd/ci8", sample_type::ci8, feed::once);
-        in_flowgraph(
-            device, results, "flowgraph/psd/writing", sample_type::cf32, feed::always);
+        in_flowgraphs(device, results);
         if (results.wants("memory/psd")) {
             card_memory(device);
         }
     }
-    on_cpu(results);
+    add_with_file(results, "cpu/psd", "file/psd/cpu", psd_on_cpu);
 }
 
 const cases of_psd(psd_cases);

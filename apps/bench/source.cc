@@ -8,10 +8,6 @@
 #include <gnuradio/top_block.h>
 #include <gr-gpudsp/recording_source.h>
 
-#include <unistd.h>
-
-#include <filesystem>
-
 namespace gr::gpudsp::bench {
 namespace {
 
@@ -43,20 +39,9 @@ void source_case(card& /*device*/, report& results)
         return;
     }
     const noise contents(sample_type::cf32, 4 * case_samples);
-    // Its name goes at once, so that the file cannot outlive the process.
-    std::string path = std::filesystem::temp_directory_path() / "gpudsp-bench-XXXXXX";
-    const std::shared_ptr<FILE> file(fdopen(mkstemp(path.data()), "w"), [](FILE* open) {
-        return open != nullptr ? std::fclose(open) : 0;
-    });
-    unlink(path.c_str());
-    if (!file ||
-        std::fwrite(contents.bytes().data(), contents.bytes().size(), 1, file.get()) !=
-            1 ||
-        std::fflush(file.get()) != 0) {
-        throw std::runtime_error("cannot write 2 GiB to " + path);
-    }
+    const noise_file file(contents);
     recording_source::options options;
-    options.path = "/proc/self/fd/" + std::to_string(fileno(file.get()));
+    options.path = file.path();
     std::vector<double> ours(5);
     std::vector<double> stock(5);
     for (std::size_t n = 0; n < ours.size(); ++n) {

@@ -26,6 +26,11 @@ class Bench(gr_unittest.TestCase):
         self.assertEqual(row["name"], "cpu/psd")
         self.assertGreater(min(row["rate"], row["baseline_rate"]), 0)
 
+    def test_a_file_feeds_the_same_flowgraph_and_passes_its_check(self):
+        run = bench("--device", "cpu", "--only", "^file/fft/cpu$")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertRegex(run.stdout, r"file/fft/cpu +[0-9.]+")
+
     def test_channelizer_sweep_gives_microseconds_and_points_a_second(self):
         flags = "-M 6 -D 4 --input-type double --filter-type cd --only /1x3000$"
         run = bench("channelizer", *flags.split())

@@ -179,6 +179,18 @@ class SimulatedFault(FaultTestCase):
         self.assertFalse(any(errors.values()))
 
 
+class NoMemory(qa.TestCase):
+    def test_for_a_shared_ring_is_raised_by_start(self):
+        device = "test:memory=10000000"
+        psd = gpudsp.welch_psd(SIZE, device=device)
+        flagger = gpudsp.rfi_flagger(SIZE, device=device)
+        top = gr.top_block()
+        top.connect(blocks.null_source(8), psd, flagger, blocks.null_sink(4 * SIZE))
+        with self.assertRaisesRegex(RuntimeError, r"out of memory.* 335\d{5} bytes"):
+            top.start()
+        self.assertEqual(psd.items_in(), 0)
+
+
 class RealFaultCuda(FaultTestCase):
     device = "cuda"
 

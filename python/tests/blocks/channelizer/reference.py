@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The float64 reference that the qa_channelizer files share."""
+"""The float64 reference that the channelizer's tests share."""
 
 from dataclasses import dataclass, replace
 

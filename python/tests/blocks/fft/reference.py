@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The float64 reference that the qa_fft files share."""
+"""The float64 reference that the FFT blocks' tests share."""
 
 import math
 from dataclasses import dataclass, replace

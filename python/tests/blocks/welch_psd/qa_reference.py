@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The float64 reference that the qa_welch_psd files share, and its own tests."""
+"""The float64 reference that welch_psd's tests share, and its own tests."""
 
 from dataclasses import dataclass, replace
 
