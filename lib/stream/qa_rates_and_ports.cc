@@ -60,6 +60,14 @@ struct test_flowgraph {
                      int(input));
     }
 
+    /// Runs it with at most that many outputs in a call.
+    void run(int room) const
+    {
+        block->set_max_noutput_items(room);
+        top->run();
+        BOOST_TEST(block->most_room <= room);
+    }
+
     /// The input item of each output, for a stream that starts anew at each of `ends`.
     std::vector<std::size_t> sources(const std::vector<std::size_t>& ends) const
     {
@@ -131,7 +139,7 @@ GPUDSP_TEST_ON_DEVICES(any_rate_gives_every_output_in_any_room)
                 const test_flowgraph graph(device,
                                            { { 1 }, { 2 }, exact, group, flushes });
                 graph.feed(0, items);
-                graph.top->run(room);
+                graph.run(room);
                 graph.check_outputs({ items });
             }
         }
@@ -205,7 +213,7 @@ GPUDSP_TEST_ON_DEVICES(tags_follow_a_rational_rate_and_rx_time_is_its_outputs_in
                      tag_at(3, "c"),
                      tag_at(301, "rx_time", second),
                      tag_at(399, "last") });
-        graph.top->run(room);
+        graph.run(room);
         BOOST_REQUIRE_EQUAL(graph.tags_on(0),
                             "rx_rate@0 a@1 b@3 c@5 rx_time@501 last@665");
         const auto tags = graph.sinks[0]->tags();
@@ -237,7 +245,7 @@ GPUDSP_TEST_ON_DEVICES(restart_tags_on_several_inputs_all_count_in_order)
             graph.feed(0, 200, { tag_at(52, "go"), tag_at(101, "go") });
             graph.feed(
                 1, 200, { tag_at(20, "go"), tag_at(101, "go"), tag_at(151, "go") });
-            graph.top->run(room);
+            graph.run(room);
             graph.check_outputs({ 20, 52, 101, 151, 200 });
             // The stretches have 46, 74, 114 and 116 outputs, before they are cut to
             // fives.
@@ -259,7 +267,8 @@ GPUDSP_TEST_ON_DEVICES(a_setter_takes_effect_although_outputs_always_wait_for_ro
     source->endless = true;
     top->connect(source, 0, block, 0);
     const auto sink = qa::tap(*top, block);
-    top->start(100);
+    block->set_max_noutput_items(100);
+    top->start();
     qa::wait_until([&] { return sink->count > 0; });
     block->set_gain(2);
     const std::size_t enough = block->items_out() + 3000;

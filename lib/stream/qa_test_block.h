@@ -160,6 +160,17 @@ public:
         return gnuradio::make_block_sptr<test_block>(given, shape, rules);
     }
 
+    int general_work(int room,
+                     gr_vector_int& available,
+                     gr_vector_const_void_star& in,
+                     gr_vector_void_star& out) override
+    {
+        most_room = std::max(most_room, room);
+        return stream::block::general_work(room, available, in, out);
+    }
+
+    int most_room = 0; ///< that the scheduler has offered
+
     void set_gain(float gain)
     {
         post("gain", [this, gain] { d_engine.gain = gain; });
