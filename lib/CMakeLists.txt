@@ -35,10 +35,10 @@ add_library(gnuradio-gpudsp SHARED
     psd/engine.cc
     psd/window.cc
     source/block.cc
-    source/crew.cc
     source/frames.cc
     source/read_ahead.cc
     source/reader.cc
+    source/thread_pool.cc
     source/timeline.cc)
 add_library(gnuradio::gnuradio-gpudsp ALIAS gnuradio-gpudsp)
 gpudsp_compile_together(gnuradio-gpudsp)

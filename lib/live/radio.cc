@@ -40,7 +40,7 @@ radio::radio()
 
 radio::~radio() { close(); }
 
-std::unique_lock<std::mutex> radio::turn()
+std::unique_lock<std::mutex> radio::lock_device()
 {
     const std::lock_guard waiting(d_queue);
     return std::unique_lock(d_mutex);
@@ -58,13 +58,13 @@ void radio::open(const std::string& arguments)
 {
     close();
     SoapySDR::Device* opened = SoapySDR::Device::make(arguments);
-    const auto lock = turn();
+    const auto lock = lock_device();
     d_device = opened;
 }
 
 void radio::close()
 {
-    const auto lock = turn();
+    const auto lock = lock_device();
     if (SoapySDR::Stream* stream = std::exchange(d_stream, nullptr)) {
         attempt(
             [&] { d_device->deactivateStream(stream); }); // an Airspy needs this first
@@ -77,7 +77,7 @@ void radio::close()
 
 void radio::resume()
 {
-    const auto lock = turn();
+    const auto lock = lock_device();
     if (d_stream == nullptr) {
         d_stream = device().setupStream(SOAPY_SDR_RX, SOAPY_SDR_CF32, { 0 });
         // A driver that streams by itself answers that it does not support this.
@@ -140,7 +140,7 @@ int radio::work(int room, gr_vector_const_void_star& /*in*/, gr_vector_void_star
 // Returns the samples to hand on, or one of SoapySDR's errors.
 int radio::read(void* samples, std::size_t room)
 {
-    const auto lock = turn();
+    const auto lock = lock_device();
     d_waiting_since = std::min(d_waiting_since.load(), clock::now());
     if (d_stream == nullptr) {
         return SOAPY_SDR_TIMEOUT;

@@ -35,7 +35,7 @@ public:
     template <typename Action>
     auto with_device(Action action)
     {
-        const auto lock = turn();
+        const auto lock = lock_device();
         return action(device());
     }
 
@@ -57,7 +57,7 @@ public:
 private:
     using clock = std::chrono::steady_clock;
 
-    std::unique_lock<std::mutex> turn();
+    std::unique_lock<std::mutex> lock_device();
     SoapySDR::Device& device() const;
     int read(void* samples, std::size_t room);
     void note_fault(const std::string& text);

@@ -44,10 +44,10 @@ public:
 
     ~subscriber_impl() override { zmq_msg_close(&d_message); }
 
-    bool drops_misfits() const override
+    bool drops_partial_samples() const override
     {
         const std::lock_guard lock(d_mutex);
-        return clock::now() < d_misfit_until;
+        return clock::now() < d_partial_until;
     }
 
     std::optional<std::string> chosen_key() const override
@@ -107,7 +107,7 @@ private:
         d_header = tag_header::read(part).value_or(tag_header());
         part.remove_prefix(d_header.bytes);
         if (part.size() % d_item_bytes != 0) {
-            d_misfit_until = clock::now() + recently;
+            d_partial_until = clock::now() + recently;
             return true;
         }
         d_samples = part;
@@ -160,7 +160,7 @@ private:
 
     mutable std::mutex d_mutex; ///< guards the rest
     std::string d_key;
-    clock::time_point d_key_until, d_other_key_until, d_misfit_until;
+    clock::time_point d_key_until, d_other_key_until, d_partial_until;
 };
 
 } // namespace

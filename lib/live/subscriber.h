@@ -20,7 +20,7 @@ public:
     make(const std::string& address, std::size_t item_bytes, bool follows_tuning);
 
     /// Whether a recent message was dropped, as it was no whole number of samples.
-    virtual bool drops_misfits() const = 0;
+    virtual bool drops_partial_samples() const = 0;
     /// The key that is followed, while messages with another one come too.
     virtual std::optional<std::string> chosen_key() const = 0;
 };

@@ -23,7 +23,7 @@ using seconds = std::chrono::duration<double>;
 constexpr std::int64_t usual_buffer_bytes = 32 * mebibyte;
 
 /// Hands out samples as a radio would.
-class pacer
+class throttle
 {
 public:
     /// Waits a moment if few samples are due, and says how many are, up to `most`.
@@ -74,7 +74,7 @@ public:
             set_loop(true);
         }
         if (given.realtime) {
-            d_pacer.emplace();
+            d_throttle.emplace();
         }
         if (const std::size_t bytes = given.buffer_bytes.value_or(usual_buffer_bytes)) {
             set_min_output_buffer(
@@ -142,8 +142,8 @@ public:
         d_ahead.watch(detail()->output(0));
         d_error.clear();
         d_jumped = true; // unlock() discards tags, so a new run says again where it is
-        if (d_pacer) {
-            d_pacer->restart();
+        if (d_throttle) {
+            d_throttle->restart();
         }
         return true;
     }
@@ -187,7 +187,7 @@ private:
         const source::timeline::place next = d_timeline.find(first);
         const double rate = next.owner.samp_rate.value_or(d_rate);
         std::int64_t count = std::min(room, next.together);
-        count = d_pacer ? d_pacer->wait(count, rate) : count;
+        count = d_throttle ? d_throttle->wait(count, rate) : count;
         if (d_reader.file_bytes()) {
             d_reader.read_at(next.offset, count, out);
         } else if (const auto arrived = d_reader.read_arrived(count, out)) {
@@ -200,8 +200,8 @@ private:
             }
             return WORK_DONE;
         }
-        if (d_pacer) {
-            d_pacer->advance(count);
+        if (d_throttle) {
+            d_throttle->advance(count);
         }
         if (count > 0 && (jumped || next.into == 0)) {
             tag(next.owner, next.into, rate);
@@ -245,7 +245,7 @@ private:
     source::reader d_reader;
     const source::timeline d_timeline;
     const double d_rate;
-    std::optional<pacer> d_pacer;
+    std::optional<throttle> d_throttle;
     std::atomic<bool> d_loop = false;
     std::atomic<std::int64_t> d_stray_bytes = 0;
 

@@ -49,7 +49,7 @@ reader::reader(const std::string& path, const frame_format& format)
     }
     if (path != "-" && S_ISREG(status.st_mode)) {
         d_file_bytes = status.st_size;
-        d_crew.emplace(std::min(std::thread::hardware_concurrency(), most_threads));
+        d_pool.emplace(std::min(std::thread::hardware_concurrency(), most_threads));
     } else {
         d_frames.resize(round_up(2 * piece_bytes, format.bytes()));
     }
@@ -60,7 +60,7 @@ void reader::read_at(std::int64_t offset, std::size_t count, std::byte* out)
     const std::size_t frame = d_format.bytes();
     const std::size_t item = sample_bytes(d_format.output_type());
     const std::size_t step = divide_up(piece_bytes, frame);
-    d_crew->run(divide_up(count, step), [&](std::size_t piece) {
+    d_pool->run(divide_up(count, step), [&](std::size_t piece) {
         const std::size_t first = piece * step;
         const std::size_t frames = std::min(step, count - first);
         const std::int64_t from = offset + std::int64_t(first * frame);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "source/crew.h"
 #include "source/frames.h"
+#include "source/thread_pool.h"
 
 #include <deque>
 
@@ -38,7 +38,7 @@ private:
     const frame_format d_format;
     std::shared_ptr<int> d_file;
     std::optional<std::int64_t> d_file_bytes;
-    std::optional<crew> d_crew;
+    std::optional<thread_pool> d_pool;
     std::vector<std::byte> d_frames; ///< before they become output items
     std::size_t d_stray = 0;
     std::deque<std::byte> d_put_back;

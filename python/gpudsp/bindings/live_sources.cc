@@ -103,7 +103,7 @@ void bind_live_sources([[maybe_unused]] py::module& module)
 #if GPUDSP_WITH_ZEROMQ
     source_class<live::subscriber>(module, "subscriber")
         .def(py::init(&live::subscriber::make))
-        .def("drops_misfits", &live::subscriber::drops_misfits)
+        .def("drops_partial_samples", &live::subscriber::drops_partial_samples)
         .def("chosen_key", [](const live::subscriber& self) -> py::object {
             const auto key = self.chosen_key();
             return key ? py::object(py::bytes(*key)) : py::none();

@@ -153,7 +153,7 @@ class SampleStream(LiveSource):
         self.silence = f"no samples are coming from {address}; is it a PUB socket?"
 
     def error(self) -> str:
-        if self.block.drops_misfits():
+        if self.block.drops_partial_samples():
             return (
                 f"{self.name} sends messages that are not whole {self.sample_type} "
                 "samples; give their type with --format"

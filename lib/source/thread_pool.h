@@ -11,14 +11,14 @@
 namespace gr::gpudsp::source {
 
 /// Threads that share the pieces of a job with the caller, and sleep between jobs.
-class crew
+class thread_pool
 {
 public:
     /// `size` counts the caller.
-    explicit crew(std::size_t size);
-    ~crew();
-    crew(const crew&) = delete;
-    crew& operator=(const crew&) = delete;
+    explicit thread_pool(std::size_t size);
+    ~thread_pool();
+    thread_pool(const thread_pool&) = delete;
+    thread_pool& operator=(const thread_pool&) = delete;
 
     /// Calls `job` for each piece. When all are done, it throws what one of them threw.
     void run(std::size_t pieces, const std::function<void(std::size_t)>& job);
@@ -33,7 +33,7 @@ private:
     std::size_t d_untaken = 0;
     std::size_t d_unfinished = 0;
     std::exception_ptr d_fault;
-    bool d_dismissed = false;
+    bool d_stopping = false;
     std::vector<std::thread> d_threads;
 };
 

@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "source/crew.h"
+#include "source/thread_pool.h"
 
 #include <utility>
 
 namespace gr::gpudsp::source {
 
-crew::crew(std::size_t size)
+thread_pool::thread_pool(std::size_t size)
 {
     while (d_threads.size() + 1 < size) {
         d_threads.emplace_back([this] {
             std::unique_lock lock(d_mutex);
-            while (!d_dismissed) {
-                d_wanted.wait(lock, [this] { return d_untaken > 0 || d_dismissed; });
+            while (!d_stopping) {
+                d_wanted.wait(lock, [this] { return d_untaken > 0 || d_stopping; });
                 take_pieces(lock);
             }
         });
     }
 }
 
-crew::~crew()
+thread_pool::~thread_pool()
 {
     {
         const std::lock_guard lock(d_mutex);
-        d_dismissed = true;
+        d_stopping = true;
     }
     d_wanted.notify_all();
     for (std::thread& thread : d_threads) {
@@ -30,7 +30,7 @@ crew::~crew()
     }
 }
 
-void crew::run(std::size_t pieces, const std::function<void(std::size_t)>& job)
+void thread_pool::run(std::size_t pieces, const std::function<void(std::size_t)>& job)
 {
     std::unique_lock lock(d_mutex);
     d_job = &job;
@@ -45,7 +45,7 @@ void crew::run(std::size_t pieces, const std::function<void(std::size_t)>& job)
     }
 }
 
-void crew::take_pieces(std::unique_lock<std::mutex>& lock)
+void thread_pool::take_pieces(std::unique_lock<std::mutex>& lock)
 {
     while (d_untaken > 0) {
         const std::size_t piece = --d_untaken;
