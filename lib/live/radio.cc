@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "live/radio.h"
 
+#include "source/downstream.h"
+
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Errors.hpp>
 #include <SoapySDR/Formats.hpp>
 #include <gnuradio/io_signature.h>
 
+#include <cmath>
 #include <thread>
 #include <utility>
 
@@ -125,6 +128,9 @@ bool radio::start()
 
 int radio::work(int room, gr_vector_const_void_star& /*in*/, gr_vector_void_star& out)
 {
+    if (source::downstream_is_done(*this)) {
+        return WORK_DONE;
+    }
     int count = SOAPY_SDR_STREAM_ERROR;
     try {
         count = read(out[0], room);
@@ -176,12 +182,26 @@ int radio::read(void* samples, std::size_t room)
         return 0;
     }
     if (std::exchange(d_needs_tags, false)) {
-        add_item_tag(
-            0, nitems_written(0), pmt::intern("rx_rate"), pmt::from_double(d_rate));
-        add_item_tag(
-            0, nitems_written(0), pmt::intern("rx_freq"), pmt::from_double(d_centre));
+        tag(count);
     }
     return count;
+}
+
+// Tags the first of the `count` samples that have just arrived.
+void radio::tag(int count)
+{
+    const auto add = [this](const char* key, const pmt::pmt_t& value) {
+        add_item_tag(0, nitems_written(0), pmt::intern(key), value);
+    };
+    const std::chrono::duration<double> now =
+        std::chrono::system_clock::now().time_since_epoch();
+    double whole = 0;
+    const double fraction = std::modf(now.count() - count / d_rate, &whole);
+    add("rx_time",
+        pmt::make_tuple(pmt::from_uint64(std::uint64_t(whole)),
+                        pmt::from_double(fraction)));
+    add("rx_rate", pmt::from_double(d_rate));
+    add("rx_freq", pmt::from_double(d_centre));
 }
 
 } // namespace gr::gpudsp::live

@@ -40,7 +40,8 @@ public:
     }
 
     /// Streams with the device's present settings, once earlier samples are out of its
-    /// buffers. The first sample is tagged with rx_rate and rx_freq.
+    /// buffers. The first sample is tagged with rx_rate, rx_freq, and rx_time by the
+    /// computer's clock.
     void resume();
 
     /// How long reads have brought nothing, since resume() at most.
@@ -60,6 +61,7 @@ private:
     std::unique_lock<std::mutex> lock_device();
     SoapySDR::Device& device() const;
     int read(void* samples, std::size_t room);
+    void tag(int count);
     void note_fault(const std::string& text);
 
     std::mutex d_queue; ///< without it, the reading thread would win d_mutex every time

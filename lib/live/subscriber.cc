@@ -2,6 +2,7 @@
 #include "live/subscriber.h"
 
 #include "live/tag_header.h"
+#include "source/downstream.h"
 
 #include <gnuradio/io_signature.h>
 #include <zmq.h>
@@ -50,6 +51,12 @@ public:
         return clock::now() < d_partial_until;
     }
 
+    bool is_silent() const override
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_waiting_since && clock::now() > *d_waiting_since + recently;
+    }
+
     std::optional<std::string> chosen_key() const override
     {
         const std::lock_guard lock(d_mutex);
@@ -58,6 +65,9 @@ public:
 
     int work(int room, gr_vector_const_void_star&, gr_vector_void_star& out) override
     {
+        if (source::downstream_is_done(*this)) {
+            return WORK_DONE;
+        }
         std::size_t count = 0;
         for (int messages = 0;
              count < std::size_t(room) && messages < most_queued_messages;
@@ -66,6 +76,12 @@ public:
                 break;
             }
             count += give(static_cast<char*>(out[0]), count, room - count);
+        }
+        const std::lock_guard lock(d_mutex);
+        if (count > 0) {
+            d_waiting_since.reset();
+        } else if (!d_waiting_since) {
+            d_waiting_since = clock::now();
         }
         return int(count);
     }
@@ -160,6 +176,7 @@ private:
 
     mutable std::mutex d_mutex; ///< guards the rest
     std::string d_key;
+    std::optional<clock::time_point> d_waiting_since;
     clock::time_point d_key_until, d_other_key_until, d_partial_until;
 };
 

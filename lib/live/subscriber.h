@@ -21,6 +21,8 @@ public:
 
     /// Whether a recent message was dropped, as it was no whole number of samples.
     virtual bool drops_partial_samples() const = 0;
+    /// Whether the last few seconds of waiting have brought no samples.
+    virtual bool is_silent() const = 0;
     /// The key that is followed, while messages with another one come too.
     virtual std::optional<std::string> chosen_key() const = 0;
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "common/arguments.h"
 #include "common/samples.h"
+#include "source/downstream.h"
 #include "source/read_ahead.h"
 #include "source/reader.h"
 #include "source/timeline.h"
@@ -152,6 +153,9 @@ public:
              gr_vector_const_void_star& /*inputs*/,
              gr_vector_void_star& outputs) override
     {
+        if (source::downstream_is_done(*this)) {
+            return WORK_DONE;
+        }
         try {
             return read(noutput_items, static_cast<std::byte*>(outputs[0]));
         } catch (const std::exception& fault) {

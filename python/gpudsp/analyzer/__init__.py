@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The live analyzer's processing, with no window and no Qt. `display` draws it."""
+"""The live analyzer. `window` draws it, and alone needs Qt; `remote` serves it."""

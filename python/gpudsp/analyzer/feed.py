@@ -7,11 +7,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sources.live import FrontEnd
+from ..sources.controls import FrontEnd, Tuner
 
 Floats = NDArray[np.float32]
 
 LEAST_NFFT, MOST_NFFT = 64, 2**20
+_NO_CONTROLS = Tuner()
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,6 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Tuner:
-    """A source's controls, each with its range if it can be changed."""
-
-    gain: float | None = None
-    frequency_range: tuple[float, float] | None = None
-    rate_range: tuple[float, float] | None = None
-    gain_range: tuple[float, float] | None = None
-
-
-@dataclass(frozen=True)
 class Status:
     """How the source and the processing are doing."""
 
@@ -49,7 +40,7 @@ class Status:
     overflows: int = 0  # times that the source has lost samples
     problem: str = ""  # such as a lost radio or server; empty while all is well
     ended: bool = False
-    tuner: Tuner = Tuner()
+    tuner: Tuner = _NO_CONTROLS
     position: float | None = None  # seconds into a recording
     duration: float | None = None
     loop: bool = False

@@ -3,14 +3,15 @@
 
 import math
 
+from ..errors import OptionError
+from ..rings import RING_STEP
 from .feed import LEAST_NFFT, MOST_NFFT, Settings
 
 WINDOWS = ("hann", "hamming", "blackman", "blackmanharris", "flattop", "boxcar")
 MOST_OVERLAP = 0.99
 MOST_AVERAGES = 2**20
 MOST_DB = 370
-# GNU Radio's ring holds up to 1024 vectors unless their length suits a page.
-_MOST_ODD_NFFT, _NFFT_STEP = 16384, 1024
+_MOST_ODD_NFFT = 16384  # beyond it, such a ring is too large
 
 
 def window_spec(text: str) -> str | tuple[str, float]:
@@ -23,22 +24,23 @@ def window_spec(text: str) -> str | tuple[str, float]:
             return name, float(beta)
     except ValueError:
         pass
-    raise ValueError(
-        f"window={text!r}: must be {', '.join(WINDOWS)} or kaiser:BETA, with BETA from "
-        "0 to 700"
+    raise OptionError(
+        "window",
+        text,
+        f"must be {', '.join(WINDOWS)} or kaiser:BETA, with BETA from 0 to 700",
     )
 
 
 def check(settings: Settings) -> None:
-    """Raise ValueError, naming the first setting that is not allowed."""
+    """Raise OptionError for the first setting that is not allowed."""
     window_spec(settings.window)
     nfft, (low, high) = settings.nfft, settings.span
     for name, is_allowed, rule in (
         ("nfft", LEAST_NFFT <= nfft <= MOST_NFFT, f"from {LEAST_NFFT} to {MOST_NFFT}"),
         (
             "nfft",
-            nfft <= _MOST_ODD_NFFT or nfft % _NFFT_STEP == 0,
-            f"a multiple of {_NFFT_STEP} if above {_MOST_ODD_NFFT}",
+            nfft <= _MOST_ODD_NFFT or nfft % RING_STEP == 0,
+            f"a multiple of {RING_STEP} if above {_MOST_ODD_NFFT}",
         ),
         ("overlap", 0 <= settings.overlap <= MOST_OVERLAP, f"from 0 to {MOST_OVERLAP}"),
         (
@@ -55,12 +57,12 @@ def check(settings: Settings) -> None:
         ("span", 0 <= low <= high <= 1, "two rising fractions from 0 to 1"),
     ):
         if not is_allowed:
-            raise ValueError(f"{name}={getattr(settings, name)}: must be {rule}")
+            raise OptionError(name, getattr(settings, name), f"must be {rule}")
 
 
 def check_tuning(center_freq: float, samp_rate: float) -> None:
-    """Raise ValueError unless a frequency axis can be drawn from these."""
+    """Raise OptionError unless a frequency axis can be drawn from these."""
     if not math.isfinite(center_freq):
-        raise ValueError(f"center_freq={center_freq}: must be finite")
+        raise OptionError("center_freq", center_freq, "must be finite")
     if not 0 < samp_rate < math.inf:
-        raise ValueError(f"samp_rate={samp_rate}: must be positive and finite")
+        raise OptionError("samp_rate", samp_rate, "must be positive and finite")

@@ -12,53 +12,37 @@ from gnuradio import gr
 
 from .. import clipping, interrupts
 from ..errors import GpudspError
-from ..sources import LiveSource, RadioOptions, open_live
-from ..sources.formats import Options, times
-from .feed import Feed, Frame, Settings, Status, Tuner
+from ..sources import Source
+from ..sources.formats import times
+from .feed import Frame, Settings, Status
 from .processing import Analyzer
 
 log = logging.getLogger(__name__)
 
 _POLL_S = 0.02
 _REMIND_S = 60.0  # of clipping, in the log
-_SILENCE_S = 2.0
 _CLOSE_S = 10.0  # a lost radio's driver may never return
-_DEFAULTS = Settings()
-
-
-def open_feed(
-    source: str,
-    options: Options | None = None,
-    settings: Settings = _DEFAULTS,
-    device: str = "auto",
-    gain: float | None = None,
-    loop: bool = True,
-    radio: RadioOptions | None = None,
-) -> Feed:
-    """Start to analyze a SOURCE. Raises GpudspError or OSError if it cannot."""
-    opened = open_live(source, options or Options(), gain, loop, radio)
-    return Session(opened, settings, device)
 
 
 class Session:
     """Runs until it is closed. A thread of its own does all that may have to wait."""
 
     @interrupts.held()
-    def __init__(self, source: LiveSource, settings: Settings, device: str) -> None:
+    def __init__(self, source: Source, settings: Settings, device: str) -> None:
         self._source = source
         self._graph = gr.top_block()
         try:
             self._analyzer = Analyzer(
                 source.rate,
-                source.centre,
+                source.centre or 0.0,
                 settings,
-                source.sample_type,
+                source.sample_type.name,
                 device,
                 source.period,
             )
         except (ValueError, RuntimeError) as error:
             raise GpudspError(str(error)) from None
-        self._graph.connect(source.block, self._analyzer)
+        self._graph.connect(*source.path(), self._analyzer)
         try:
             source.start()
             self._graph.start()
@@ -67,8 +51,6 @@ class Session:
             raise GpudspError(str(error)) from None
         self._controls: dict[str, float] = {}
         self._problem = ""
-        self._samples, self._heard_at = 0, time.monotonic()
-        self._is_silent = False
         self._logged, self._reminder_at = "", 0.0
         self._closing = threading.Event()
         self._worker = threading.Thread(target=self._work, name="session", daemon=True)
@@ -82,18 +64,15 @@ class Session:
     def status(self) -> Status:
         """The state now."""
         source, status = self._source, self._analyzer.status()
-        silence = source.silence if self._is_silent else ""
         return replace(
             status,
             source=source.name,
             overflows=source.overflows(),
             counts_overflows=source.counts_overflows,
             front_end=source.front_end,
-            problem=source.error() or status.problem or silence or self._problem,
-            tuner=Tuner(
-                source.gain, source.frequency_range, source.rate_range, source.gain_range
-            ),
-            position=source.position(),
+            problem=source.fault() or source.problem() or status.problem or self._problem,
+            tuner=source.tuner,
+            position=source.elapsed(),
             duration=source.duration,
             loop=source.loop,
         )
@@ -118,17 +97,9 @@ class Session:
         self._closing.set()
         self._worker.join(_CLOSE_S)
 
-    def _listen(self) -> bool:
-        """Wait a moment, and note whether samples came. False once closing."""
-        is_open = not self._closing.wait(_POLL_S)
-        if (samples := self._analyzer.samples()) != self._samples:
-            self._samples, self._heard_at = samples, time.monotonic()
-        self._is_silent = time.monotonic() > self._heard_at + _SILENCE_S
-        return is_open
-
     def _work(self) -> None:
-        while self._listen():
-            if self._source.tend():
+        while not self._closing.wait(_POLL_S):
+            if self._source.poll():
                 with self._analyzer.paused():
                     self._follow_tuning()
             if self._controls and not self._source.is_lost:
@@ -153,7 +124,7 @@ class Session:
 
     def _follow_tuning(self) -> None:
         self._analyzer.set_samp_rate(self._source.rate)
-        self._analyzer.set_center_freq(self._source.centre)
+        self._analyzer.set_center_freq(self._source.centre or 0.0)
 
     def _apply(self, name: str, value: float) -> None:
         source = self._source

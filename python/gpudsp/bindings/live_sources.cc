@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The blocks behind a command's soapy: and tcp:// sources, as far as they are built.
+// The blocks behind a command's sources that cannot seek, as far as they are built.
 
 #include "bindings.h"
 
 #include "live/radio.h"
 #include "live/subscriber.h"
+#include "live/trim.h"
 
 #if GPUDSP_WITH_SOAPY
 #include <SoapySDR/Device.hpp>
@@ -95,8 +96,21 @@ void bind_radio(py::module& module)
 
 } // namespace
 
-void bind_live_sources([[maybe_unused]] py::module& module)
+void bind_live_sources(py::module& module)
 {
+    py::class_<live::trim, gr::block, gr::basic_block, std::shared_ptr<live::trim>>(
+        module, "trim")
+        .def(py::init(&gnuradio::make_block_sptr<live::trim,
+                                                 int,
+                                                 double,
+                                                 std::int64_t,
+                                                 std::int64_t,
+                                                 bool>))
+        .def("finish", &live::trim::finish)
+        .def("is_ending", &live::trim::is_ending)
+        .def("was_retuned", &live::trim::was_retuned)
+        .def("taken", &live::trim::taken)
+        .def("first_value", &live::trim::first_value);
 #if GPUDSP_WITH_SOAPY
     bind_radio(module);
 #endif
@@ -104,6 +118,7 @@ void bind_live_sources([[maybe_unused]] py::module& module)
     source_class<live::subscriber>(module, "subscriber")
         .def(py::init(&live::subscriber::make))
         .def("drops_partial_samples", &live::subscriber::drops_partial_samples)
+        .def("is_silent", &live::subscriber::is_silent)
         .def("chosen_key", [](const live::subscriber& self) -> py::object {
             const auto key = self.chosen_key();
             return key ? py::object(py::bytes(*key)) : py::none();

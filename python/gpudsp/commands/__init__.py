@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from gnuradio import gpudsp
 
 from .. import interrupts
-from ..errors import GpudspError, brief, printable
+from ..errors import GpudspError, OptionError, brief, printable
 from ..gpudsp_python import quieten_log
 from . import info, scan, serve, split, view
 
@@ -48,6 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BAD_USAGE
     except GpudspError as error:
         log.error("%s", error)
+        return _FAILED
+    except OptionError as error:
+        log.error("%s", error.for_command())
         return _FAILED
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""

@@ -4,33 +4,25 @@
 import argparse
 from typing import Any
 
+from .. import flag_types
 from ..analyzer import limits
 from ..analyzer.feed import LEAST_NFFT, MOST_NFFT, Settings
-from ..errors import GpudspError
-from ..sources import LiveSource, open_live
-from . import arguments, radio
+from ..sources import Mode, Source
+from . import arguments
+from .source import add_source, open_given
 
 _FIELDS = ("nfft", "window", "overlap", "averages", "persistence", "flagger")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add SOURCE, and the flags for it and for the analyzer."""
-    parser.add_argument(
-        "source",
-        nargs="?",
-        default="demo",
-        metavar="SOURCE",
-        help="demo (default), a recording, - for standard input, soapy:ARGS for a radio, "
-        "or tcp://HOST:PORT",
-    )
+    add_source(parser, "demo")
     parser.add_argument("--once", action="store_true", help="do not loop a recording")
     arguments.add_device_option(parser)
-    arguments.add_source_options(parser)
-    radio.add_arguments(parser)
     group = parser.add_argument_group("spectrum")
     group.add_argument(
         "--nfft",
-        type=arguments.whole_number(LEAST_NFFT, MOST_NFFT),
+        type=flag_types.whole_number(LEAST_NFFT, MOST_NFFT),
         metavar="N",
         help="samples in a segment",
     )
@@ -42,13 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--overlap",
-        type=arguments.fraction(limits.MOST_OVERLAP),
+        type=flag_types.fraction(limits.MOST_OVERLAP),
         metavar="FRACTION",
         help="of one segment with the next",
     )
     group.add_argument(
         "--averages",
-        type=arguments.whole_number(1, limits.MOST_AVERAGES),
+        type=flag_types.whole_number(1, limits.MOST_AVERAGES),
         metavar="N",
         help="segments in each spectrum of the persistence view",
     )
@@ -61,15 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def overrides(args: argparse.Namespace) -> dict[str, Any]:
     """The fields of `Settings` that the flags give."""
     given = {k: v for k, v in vars(args).items() if k in _FIELDS and v is not None}
-    try:
-        limits.check(Settings(**given))
-    except ValueError as error:
-        raise GpudspError(f"--{error}") from None
+    limits.check(Settings(**given))
     return given
 
 
-def open_source(args: argparse.Namespace) -> LiveSource:
-    """Open SOURCE as the flags say."""
-    options = arguments.source_options(args)
-    gain, more = radio.options(args)
-    return open_live(args.source, options, gain, not args.once, more)
+def open_source(args: argparse.Namespace) -> Source:
+    """Open SOURCE for a display."""
+    return open_given(args, Mode(realtime=True, loop=not args.once, follows_changes=True))

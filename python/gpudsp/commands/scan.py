@@ -1,25 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Measure a whole recording's spectrum and waterfall.
+"""Measure a source's spectrum and waterfall.
 
 Writes psd.csv, spectrum.png and waterfall.png, in place of any earlier ones. With --flag,
-also mask.png, occupancy.png and events.sigmf-meta.
+also mask.png, occupancy.png and events.sigmf-meta. A pipe, a radio or a stream is read
+until --seconds or Ctrl-C.
 """
 
 import argparse
 import logging
 import os
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from .. import clipping, interrupts
+from .. import clipping, flag_types, interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
+from ..sources import Source
+from ..sources.formats import sigmf_writer
 from ..sources.formats.sigmf import DATA
-from ..survey import Settings, Survey, annotations, decibels, measure
+from ..survey import Event, Settings, Survey, decibels, measure
 from . import arguments
 from .output import Results, prepare_folder, progress_bar
+from .source import add_source, open_given
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +34,9 @@ _EVENTS, _MASK, _OCCUPANCY = "events.sigmf-meta", "mask.png", "occupancy.png"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    arguments.add_recording_and_folder(parser)
+    add_source(parser)
+    arguments.add_folder(parser)
     arguments.add_device_option(parser)
-    arguments.add_source_options(parser)
     arguments.add_spectrum_options(parser)
     group = parser.add_argument_group("interference")
     group.add_argument(
@@ -41,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--sensitivity",
-        type=arguments.number(0.01, 100),
+        type=flag_types.number(0.01, 100),
         metavar="S",
         help="of --flag; a larger one flags more (default: 1)",
     )
@@ -50,20 +55,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Scan SOURCE, and write the results."""
     settings = _settings(args)
-    with arguments.open_recording(args) as source, progress_bar(source) as progress:
+    with closing(open_given(args)) as source:
         prepare_folder(args.out)
         _replaced(args.out, args.flag)
-        if args.flag:
-            described = annotations.describe_source(source)
-        survey = measure(source, settings, progress)
-    with scratch_folder(args.out, "scan") as scratch:
-        results = Results(args.out, scratch)
-        _write_table(survey, results)
-        if survey.flags:
-            with results.writing(_EVENTS) as file:
-                file.write(annotations.annotate(described, survey.flags.events))
-        _write_pictures(survey, results)
-        results.publish(_replaced(args.out, args.flag))  # the folder may have changed
+        with progress_bar(source) as progress:
+            survey = measure(source, settings, progress)
+        # Before the source closes, which the driver of a lost radio may never do.
+        with scratch_folder(args.out, "scan") as scratch:
+            results = Results(args.out, scratch)
+            _write_table(survey, results)
+            if survey.flags:
+                _write_events(source, survey.flags.events, results)
+            _write_pictures(survey, results)
+            results.publish(_replaced(args.out, args.flag))  # the folder may have changed
     if survey.clipped:
         log.warning("%s: %s", survey.name, clipping.warning(survey.clipped))
     # Print last, so that a closed standard output costs no result.
@@ -87,7 +91,7 @@ def _settings(args: argparse.Namespace) -> Settings:
 def _replaced(folder: Path, is_flagging: bool) -> list[str]:
     """The files that this scan replaces or removes, lest they pass for its results."""
     events = folder / _EVENTS
-    flagged_before = annotations.is_from_a_scan(events)
+    flagged_before = sigmf_writer.is_ours_and_alone(events)
     if is_flagging and not flagged_before:
         for path in (events, events.with_suffix(DATA)):
             if os.path.lexists(path):
@@ -118,6 +122,26 @@ def _write_table(survey: Survey, results: Results) -> None:
             header=",".join(names),
             comments="",
         )
+
+
+def _write_events(source: Source, events: list[Event], results: Results) -> None:
+    text = sigmf_writer.metadata(
+        source.sample_type,
+        source.rate,
+        f"Events in {printable(Path(source.name).name)}",
+        centre=source.centre,
+        start_time=source.start_time,
+        start_index=source.start_index,
+        annotations=(
+            sigmf_writer.Annotation(
+                e.start, e.samples, e.low, e.high, "steady" if e.steady else "burst"
+            )
+            for e in events
+        ),
+        other_offset=source.file_index,
+    )
+    with results.writing(_EVENTS) as file:
+        file.write(text)
 
 
 def _write_pictures(survey: Survey, results: Results) -> None:

@@ -8,6 +8,7 @@ import argparse
 import ipaddress
 from contextlib import closing
 
+from .. import flag_types
 from ..analyzer.feed import Settings
 from ..analyzer.remote.server import Server
 from ..analyzer.session import Session
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--port",
-        type=arguments.whole_number(0, 65535),
+        type=flag_types.whole_number(0, 65535),
         default=5588,
         help="0 picks a free one (default: %(default)s)",
     )

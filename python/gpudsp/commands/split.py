@@ -1,25 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Cut a recording into evenly spaced channels, each a SigMF recording.
+"""Cut a source into evenly spaced channels, each a SigMF recording.
 
 Channel 0 is at the centre, channel 1 is RATE/M above it, and channel -1, or M-1, is as
-far below. Every channel is written unless --select or --at chooses some.
+far below. Every channel is written unless --select or --at chooses some. A pipe, a radio
+or a stream is read until --seconds or Ctrl-C.
 """
 
 import argparse
 import re
+from contextlib import closing
 
+from .. import flag_types
 from ..errors import printable
 from ..quantities import show
 from ..splitting import MAX_CHANNELS, Plan, split
 from . import arguments
 from .output import prepare_folder, progress_bar
+from .source import add_source, open_given
 
 _SPAN = re.compile(r"(-?\d{1,9})(?:(?:-|\.\.)(-?\d{1,9}))?")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    arguments.add_recording_and_folder(parser)
+    add_source(parser)
+    arguments.add_folder(parser)
     parser.add_argument(
         "--force", action="store_true", help="replace recordings of the same names"
     )
@@ -27,20 +32,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("channels")
     group.add_argument(
         "--channels",
-        type=arguments.whole_number(2, MAX_CHANNELS),
+        type=flag_types.whole_number(2, MAX_CHANNELS),
         required=True,
         metavar="M",
         help="how many channels the band is cut into",
     )
     group.add_argument(
         "--decimation",
-        type=arguments.whole_number(1, MAX_CHANNELS),
+        type=flag_types.whole_number(1, MAX_CHANNELS),
         metavar="D",
         help="each channel's rate is RATE/D; from 1 to M (default: M)",
     )
     group.add_argument(
         "--taps-per-channel",
-        type=arguments.whole_number(1, 1024),
+        type=flag_types.whole_number(1, 1024),
         default=Plan.taps_per_channel,
         metavar="N",
         help="more give steeper channel edges (default: %(default)s)",
@@ -61,7 +66,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="keep the channels nearest to these frequencies, as 868.3M,868.95M",
     )
-    arguments.add_source_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -74,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
         frequencies=args.at,
         device=arguments.device(args),
     )
-    with arguments.open_recording(args) as source, progress_bar(source) as progress:
+    with closing(open_given(args)) as source, progress_bar(source) as progress:
         prepare_folder(args.out)
         result = split(source, plan, args.out, args.force, progress)
     # Print last, so that a closed standard output costs no result.
@@ -103,4 +107,4 @@ def _spans(text: str) -> list[range]:
 
 
 def _frequencies(text: str) -> list[float]:
-    return [arguments.frequency(part) for part in text.split(",")]
+    return [flag_types.frequency(part) for part in text.split(",")]

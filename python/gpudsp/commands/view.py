@@ -16,10 +16,9 @@ from ..analyzer.feed import Feed, Settings
 from ..analyzer.remote.client import RemoteFeed
 from ..analyzer.session import Session
 from ..errors import GpudspError
-from ..sources import RadioOptions
-from ..sources.formats import Options
-from ..sources.live import check_address
-from . import arguments, live, radio
+from ..sources.subscription import check_address
+from . import arguments, live
+from .source import has_source_flags
 
 add_arguments = live.add_arguments
 
@@ -50,11 +49,7 @@ def _opener(args: argparse.Namespace) -> Callable[[Settings], Feed]:
         device = arguments.device(args)
         return partial(Session, live.open_source(args), device=device)
     check_address(args.source)
-    if (arguments.source_options(args), *radio.options(args)) != (
-        Options(),
-        None,
-        RadioOptions(),
-    ):
+    if has_source_flags(args):
         raise GpudspError(
             f"{args.source}: a stream of samples needs --rate, and a server takes no "
             "flags for its source"

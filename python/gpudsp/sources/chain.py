@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs a source's samples through one block and into a function."""
 
+import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import pairwise
 from typing import Any
 
 from gnuradio import gr
@@ -10,6 +12,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import interrupts
 from ..errors import GpudspError
+from .formats import times
+from .source import Source
+
+log = logging.getLogger(__name__)
 
 _POLL_S = 0.1
 
@@ -46,36 +52,65 @@ class VectorSink(gr.sync_block):
 
 
 def run_chain(
-    source: Any,
+    source: Source,
     block: Any,
     sink: VectorSink,
     tick: Callable[[], object],
     branches: Sequence[Sequence[Any]] = (),
 ) -> None:
-    """Run the chain to its end, and raise what ended it early, Ctrl-C included.
+    """Run the chain to its end, and raise what ended it early.
 
-    Each of `branches` reads the source too: blocks in a row, that end in a VectorSink.
+    That includes Ctrl-C, but the first one merely ends an endless source that has given
+    samples. Each of `branches` reads the source too: blocks in a row, up to a VectorSink.
     """
-    graph = gr.top_block()
+    graph, feed = gr.top_block(), source.path()
+    for link in pairwise(feed):
+        graph.connect(*link)
     paths = [(block, sink), *branches]
     for path in paths:
-        graph.connect(source, *path)
+        graph.connect(feed[-1], *path)
     with interrupts.held() as let_in, ThreadPoolExecutor(1) as pool:
         try:
+            source.start()
             graph.start()
-            finished = pool.submit(graph.wait)
-            while wait([finished], _POLL_S).not_done:
-                tick()
-                let_in()
+            interrupt = _watch(source, pool.submit(graph.wait), tick, let_in)
         except (ValueError, RuntimeError) as error:
             raise GpudspError(str(error)) from error
         finally:
             graph.stop()
     graph.disconnect_all()
-    for each in (*(each for path in paths for each in path[:-1]), source):
+    if interrupt and not source.position():
+        raise interrupt
+    for each in (each for path in paths for each in path[:-1]):
         if fault := each.error():
             raise GpudspError(fault)
     for path in paths:
         if failure := path[-1].failure:
             raise failure
-    tick()
+    source.check_end()
+
+
+def _watch(
+    source: Source,
+    finished: "Future[None]",
+    tick: Callable[[], object],
+    let_in: Callable[[], None],
+) -> KeyboardInterrupt | None:
+    """Look after the source until the flowgraph ends. Gives the Ctrl-C that ended it."""
+    interrupt, logged, is_running = None, "", True
+    while is_running:
+        is_running = bool(wait([finished], _POLL_S).not_done)
+        source.poll()
+        tick()
+        problem = source.problem()
+        if problem not in ("", logged):
+            log.warning("%s %s", times.now(), problem)
+        logged = problem
+        try:
+            let_in()
+        except KeyboardInterrupt as press:
+            if interrupt or not source.is_endless:
+                raise
+            interrupt = press
+            source.finish()
+    return interrupt

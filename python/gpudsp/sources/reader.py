@@ -2,12 +2,15 @@
 """Samples that Python makes, and the source block that puts them into a flowgraph."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 import numpy as np
 from gnuradio import gr
 from numpy.typing import NDArray
 
+from .formats import SampleType
 from .source import Source
 
 Samples = NDArray[np.uint8]
@@ -66,4 +69,31 @@ class Reader(Source):
         """
 
     def block(self) -> ReaderSource:
+        return self._block
+
+    def check_end(self) -> None:
+        self._block.error()
+
+    def close(self) -> None:
+        vars(self).pop("_block", None)  # it refers to this source, and holds a ring
+
+    @cached_property
+    def _block(self) -> ReaderSource:
         return ReaderSource(self.read_into, self.sample_type.size)
+
+
+class Replay(Reader):
+    """Arrays of samples, end to end."""
+
+    def __init__(self, pieces: Iterable[Samples], sample_type: SampleType) -> None:
+        self.name, self.sample_type, self.rate = "replay", sample_type, 1.0
+        self._pieces = deque(pieces)
+
+    def read_into(self, out: Samples) -> int | None:
+        if not self._pieces:
+            return None
+        samples, rest = np.split(self._pieces.popleft(), [len(out)])
+        if len(rest):
+            self._pieces.appendleft(rest)
+        out[: len(samples)] = samples
+        return len(samples)

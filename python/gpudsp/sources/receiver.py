@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import GpudspError, brief
 from ..quantities import show
-from .live import FrontEnd, Range
+from .controls import FrontEnd, Range
 
 log = logging.getLogger(__name__)
 

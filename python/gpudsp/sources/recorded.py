@@ -1,50 +1,109 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A file or a pipe as a command's input."""
+"""A recording: a file, which can seek, or a pipe, which cannot."""
 
 import os
+import stat
 from pathlib import Path
 
-from .formats import Recording
+import numpy as np
+
+from .formats import Options, Recording, describe
 from .formats.recording import whole_samples
+from .kind import Kind, Mode
 from .recording_block import RecordingBlock
 from .source import Source
+from .stream import Stream
 
 
-class RecordedSource(Source):
+class File(Source):
     """One channel of a recording, its captures end to end."""
 
-    def __init__(self, recording: Recording) -> None:
-        self.name = recording.name
-        self.sample_type = recording.sample_type.native
-        self.rate = recording.rate
-        self.centre = recording.common_centre()
-        self.samples = recording.samples
-        self.start_time = recording.start.start_time
-        self.start_index = recording.start.index
-        self.file_index = recording.first_index
-        self._frame_size = recording.frame_size
+    def __init__(self, recording: Recording, mode: Mode) -> None:
+        first = recording.start
+        self.name, self.sample_type = recording.name, recording.sample_type.native
+        self.rate, self.samples = recording.rate, recording.samples
+        self.centre = first.centre if mode.follows_changes else recording.common_centre()
+        self.start_time, self.skipped = first.start_time, recording.skipped
+        self.start_index, self.file_index = first.index, recording.first_index
+        self.loop = mode.loop
+        self.period = self.samples if first.samples == self.samples else None
+        # Where each capture ends, as their rates may differ.
+        counts = np.array([0, *(c.samples for c in recording.captures)], float)
+        rates = [1, *(c.rate or self.rate for c in recording.captures)]
+        self._ends, self._end_seconds = counts.cumsum(), (counts / rates).cumsum()
+        self.duration = float(self._end_seconds[-1])
+        self._files = [p.stat() for p in (recording.path, recording.metadata) if p]
         self._recording: Recording | None = recording
+        self._realtime = mode.realtime
+        self._block: RecordingBlock | None = None
         # A compressed file is unpacked only once the command has found no mistake.
-        self._block = None if recording.unpack else RecordingBlock(recording)
-        self._files = [recording.path.stat() if recording.path else os.fstat(0)]
-        if recording.metadata:
-            self._files.append(recording.metadata.stat())
-
-    def reads(self, path: Path) -> bool:
-        return path.exists() and any(
-            os.path.samestat(path.stat(), file) for file in self._files
-        )
+        if not recording.unpack:
+            self.block()
 
     def block(self) -> RecordingBlock:
         if self._recording is None:
             raise ValueError(f"{self.name} is closed")
         if self._block is None:
-            self._block = RecordingBlock(self._recording)
+            self._block = RecordingBlock(self._recording, self.loop, self._realtime)
         return self._block
 
     def close(self) -> None:
-        """Let the file go, with a warning if a pipe ended in the middle of a sample."""
-        if self._block is not None:
-            size = self._block.position() * self._frame_size + self._block.stray_bytes()
-            whole_samples(self.name, size, self._frame_size)
         self._block = self._recording = None
+
+    def fault(self) -> str:
+        return str(block.error()) if (block := self._block) else ""
+
+    def reads(self, path: Path) -> bool:
+        return _is_among(path, self._files)
+
+    def has_control(self, name: str) -> bool:
+        return name in ("position", "loop")
+
+    def control(self, name: str, value: float) -> None:
+        if name == "loop":
+            self.loop = bool(value)
+            self.block().set_loop(self.loop)
+        else:
+            sample = np.interp(value, self._end_seconds, self._ends)
+            self.block().seek(round(float(sample)))
+
+    def elapsed(self) -> float:
+        sample = block.position() if (block := self._block) else 0
+        return float(np.interp(sample, self._ends, self._end_seconds))
+
+
+class Pipe(Stream):
+    """Raw samples as they come, until the writer closes."""
+
+    def __init__(self, recording: Recording, options: Options, mode: Mode) -> None:
+        self.name, self.sample_type = recording.name, recording.sample_type.native
+        self.rate, self.centre = recording.rate, recording.start.centre
+        self._frame_size = recording.frame_size
+        self._file = recording.path.stat() if recording.path else os.fstat(0)
+        self.is_endless = not stat.S_ISREG(self._file.st_mode)  # as after `< FILE`
+        super().__init__(RecordingBlock(recording), options, mode)
+
+    def close(self) -> None:
+        """Warn if the pipe ended in the middle of a sample."""
+        size = self._block.position() * self._frame_size + self._block.stray_bytes()
+        whole_samples(self.name, size, self._frame_size)
+
+    def fault(self) -> str:
+        return str(self._block.error())
+
+    def reads(self, path: Path) -> bool:
+        return _is_among(path, [self._file])
+
+
+def _is_among(path: Path, files: list[os.stat_result]) -> bool:
+    return path.exists() and any(os.path.samestat(path.stat(), each) for each in files)
+
+
+def _open(name: str, options: Options, mode: Mode) -> Source:
+    recording = describe(name, options)
+    if recording.samples is None:
+        return Pipe(recording, options, mode)
+    return File(recording, mode)
+
+
+KIND: Kind = Kind("a recording, - for standard input", lambda name: True, _open)

@@ -3,16 +3,13 @@
 
 import operator
 import os
-import re
 from collections.abc import Callable
 from typing import Any
 
 from .. import gpudsp_python, quantities
-from ..errors import GpudspError
+from ..errors import GpudspError, OptionError
 from ..quantities import MOST_HERTZ
 from .formats import Options, Recording, SampleType, describe
-
-_FLAG = re.compile(r"(?<= )--(format|rate|freq|channel|iq|capture)\b(?: (N|-?\d+)\b)?")
 
 
 class RecordingBlock(gpudsp_python.recording_source):
@@ -101,19 +98,21 @@ class recording_source(RecordingBlock):
             _check_output(recording, output, expect)
             super().__init__(recording, loop, realtime, buffer_bytes, output)
         except GpudspError as error:
-            raise ValueError(_FLAG.sub(_as_argument, str(error))) from None
+            raise error.for_python() from None
 
 
 def _check_output(recording: Recording, output: str | None, expect: str | None) -> None:
     floats = ["cf32"] if recording.sample_type.is_complex else ["cf32", "rf32"]
     if output not in (None, *floats):
-        raise ValueError(f"output={output!r}: must be {' or '.join(floats)}, or None")
+        raise OptionError("output", output, f"must be {' or '.join(floats)}, or None")
     given = output or recording.sample_type.native.name
     if _checked("expect", expect, gpudsp_python.usual_name) not in (None, given):
-        raise ValueError(
-            f"expect={expect!r}: {recording.name} gives {given}; set the output type, "
+        raise OptionError(
+            "expect",
+            expect,
+            f"{recording.name} gives {given}; set the output type, "
             "and the input of the blocks that read it, to that"
-            + (f", or convert with output={expect!r}" if expect in floats else "")
+            + (f", or convert with output={expect!r}" if expect in floats else ""),
         )
 
 
@@ -121,7 +120,7 @@ def _checked(name: str, value: object, convert: Callable[[Any], Any]) -> Any:
     try:
         return None if value is None else convert(value)
     except (GpudspError, TypeError, ValueError) as error:
-        raise ValueError(f"{name}={value!r}: {error}") from None
+        raise OptionError(name, value, str(error)) from None
 
 
 def _hertz(value: object, least: float) -> float:
@@ -134,9 +133,3 @@ def _hertz(value: object, least: float) -> float:
 def _whole(value: Any) -> int:
     is_whole_float = isinstance(value, float) and value.is_integer()
     return int(value) if is_whole_float else operator.index(value)
-
-
-def _as_argument(flag: re.Match[str]) -> str:
-    """A command's flag in an error's text, as Python spells it."""
-    value = "True" if flag[1] == "iq" else flag[2]
-    return f"{flag[1]}={value}" if value else flag[1]

@@ -1,42 +1,97 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the commands know of their input, whether it is read or made."""
+"""What the commands know of their input, whatever its kind."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
+from ..errors import GpudspError
+from .controls import FrontEnd, Tuner
 from .formats import SampleType
 
 
 class Source(ABC):
-    """A finite stream of samples at one tuning, in a type that the blocks take."""
+    """The chosen stretch of a SOURCE, in a type that the blocks take.
+
+    Its user connects `path`, calls `start`, and calls `poll` several times a second while
+    the flowgraph runs. `run_chain` does so for one pass, and `Session` for a display.
+    """
 
     name: str
     sample_type: SampleType
     rate: float
-    centre: float | None  # Hz, if known
-    samples: int | None  # the length, if known before the end
-    start_time: str | None = None  # of the first sample, as SigMF writes it
-    start_index: int = 0  # of the first sample, as SigMF's annotations count
-    file_index: int = 0  # the same for its file's first sample: core:offset
+    # A stream may learn these two only from its first sample.
+    centre: float | None = None  # Hz
+    start_time: str | None = None  # as SigMF writes it
+    samples: int | None = None  # the length if known; a stream may end sooner
+    skipped = 0.0  # the seconds before the stretch
+    start_index = 0  # of the first sample, as SigMF's annotations count
+    file_index = 0  # the same for its file's first sample: core:offset
+    is_endless = False  # so that Ctrl-C is the usual way to end it
+
+    counts_overflows = True  # whether no overflow means that no sample was lost
+    is_lost = False  # so that controls must wait
+    tuner = Tuner()
+    front_end: FrontEnd | None = None
+    duration: float | None = None  # if the control "position" can seek
+    loop = False
+    period: int | None = None  # samples after which one tuning may repeat
+
+    @abstractmethod
+    def block(self) -> Any:
+        """The block that reads or makes the samples; the same at each call."""
+
+    def path(self) -> list[Any]:
+        """Blocks to connect in a row, of which the last gives the stretch."""
+        return [self.block()]
+
+    def start(self) -> None:  # noqa: B027
+        """Begin to stream, just before the flowgraph does."""
+
+    def poll(self) -> bool:
+        """Look after the source. True if it has begun anew, perhaps at another tuning."""
+        return False
+
+    def finish(self) -> None:
+        """End an endless source, so that the flowgraph finishes what has come."""
+        raise NotImplementedError
+
+    def check_end(self) -> None:
+        """After a pass: raise the fault that ended it, or warn of what it lacks."""
+        if fault := self.fault():
+            raise GpudspError(fault)
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the source holds, once the flowgraph has stopped."""
+
+    def position(self) -> int:
+        """The next sample of the stretch."""
+        return int(self.block().position())
+
+    def fault(self) -> str:
+        """What has ended the stream early, if anything."""
+        return ""
+
+    def problem(self) -> str:
+        """What is wrong at present with a stream that goes on, if anything."""
+        return ""
+
+    def overflows(self) -> int:
+        """Times that samples were lost."""
+        return 0
 
     def reads(self, path: Path) -> bool:
         """Whether `path` holds this source's samples or metadata, by whatever name."""
         return False
 
-    def sigmf_capture(self, index: int, centre: float | None) -> dict[str, object]:
-        """The SigMF capture of a result that starts when these samples do."""
-        fields = {
-            "core:sample_start": index,
-            "core:datetime": self.start_time,
-            "core:frequency": centre,
-        }
-        return {key: value for key, value in fields.items() if value is not None}
+    def has_control(self, name: str) -> bool:
+        """Whether `control` takes this name."""
+        return False
 
-    @abstractmethod
-    def block(self) -> Any:
-        """The block that streams the samples once. It has `position` and `error`."""
+    def control(self, name: str, value: float) -> None:
+        """Set a control, then `rate` and `centre` to what the source made of it."""
+        raise GpudspError(f"{self.name} has no {name} to set")
 
-    @abstractmethod
-    def close(self) -> None:
-        """Release what the source holds."""
+    def elapsed(self) -> float | None:
+        """The control "position": seconds into `duration`."""
+        return None

@@ -94,21 +94,17 @@ class SyntheticReader(Reader):
         self.rate = RATE
         self.centre = CENTRE
         self.samples = None if seconds is None else round(seconds * RATE)
-        self._end = sys.maxsize if self.samples is None else self.samples
+        self._unread = range(sys.maxsize if self.samples is None else self.samples)
         self._seed = seed
-        self._position = 0
 
     def read_into(self, out: Samples) -> int | None:
-        count = min(len(out), self._end - self._position, FRAME - self._position % FRAME)
-        if not count:
+        if not self._unread:
             return None
-        samples = band(count, self._position, self._seed)
-        out[:count] = samples.view(np.uint8).reshape(count, -1)
-        self._position += count
+        first = self._unread[0]
+        count = min(len(out), len(self._unread), FRAME - first % FRAME)
+        out[:count] = band(count, first, self._seed).view(np.uint8).reshape(count, -1)
+        self._unread = self._unread[count:]
         return count
-
-    def close(self) -> None:
-        self._position = self._end
 
 
 def _frame(index: int, seed: int) -> Signal:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes many SigMF recordings at once, without holding their files open."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -56,11 +55,11 @@ class Drafts:
             if self._filled == self._buffer.shape[1]:
                 self._flush()
 
-    def finish(self, metadata: Iterable[dict[str, Any]]) -> None:
+    def finish(self, metadata: Iterable[bytes]) -> None:
         """Put all that is left on the disk, with each recording's metadata."""
         self._flush()
         for base, document in zip(self._bases, metadata, strict=True):
-            self._draft(base, META).write_text(json.dumps(document, indent=2) + "\n")
+            self._draft(base, META).write_bytes(document)
         with interrupts.held() as let_in, ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
             for _ in pool.map(_sync, self._scratch.iterdir()):
                 let_in()

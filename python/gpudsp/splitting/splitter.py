@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Channelizes a recording in one pass, in memory that does not depend on its length."""
+"""Channelizes a source in one pass, in memory that does not depend on its length."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from gnuradio import gpudsp
 from ..drafts import scratch_folder
 from ..errors import GpudspError
 from ..sources import Source, VectorSink, run_chain
+from ..sources.formats import SampleType, sigmf_writer
 from .files import Drafts, check_targets
 from .plan import Plan
 
@@ -38,8 +39,7 @@ def split(
     `progress` is told now and then how many samples have been read. Nothing is replaced
     without `force`, or before every channel is complete.
     """
-    centre = source.centre or 0.0
-    chosen = plan.chosen(source.rate, centre)
+    chosen = plan.chosen(source.rate, source.centre or 0.0)
     digits = len(str(plan.channels - 1))
     bases = [folder / f"channel_{number:0{digits}}" for number in chosen]
     check_targets(bases, source, force)
@@ -48,43 +48,38 @@ def split(
         _check_length(source.name, source.samples, decimation)
 
     block = _make_channelizer(source, plan, chosen)
-    centres = [centre + float(offset) for offset in block.frequencies(source.rate)]
-    bits = max(source.sample_type.bits, 32)
-    dtype = np.dtype(f"<c{bits // 4}")
-    common = {
-        "core:datatype": f"cf{bits}_le",
-        "core:sample_rate": source.rate / decimation,
-        "core:version": "1.2.0",
-        "core:recorder": f"gr-gpudsp {gpudsp.version()}",
-    }
-    metadata = (
-        {
-            "global": common | {"core:description": _describe(source, plan, number)},
-            "captures": [source.sigmf_capture(0, frequency)],
-            "annotations": [],
-        }
-        for number, frequency in zip(chosen, centres, strict=True)
-    )
-
-    feed = source.block()
+    rate = source.rate / decimation
+    written_type = SampleType(True, "f", max(source.sample_type.bits, 32))
+    dtype = np.dtype(f"<c{written_type.size}")
+    source.block()  # now, so that a failure to unpack it is not blamed on the folder
     try:
         with scratch_folder(folder, "split") as scratch:
             drafts = Drafts(scratch, bases, dtype)
             sink = VectorSink(drafts.add, dtype, len(chosen))
-            run_chain(feed, block, sink, lambda: progress(feed.position()))
-            _check_length(source.name, feed.position(), decimation)
-            if drafts.samples != (due := feed.position() // decimation):
+            run_chain(source, block, sink, lambda: progress(source.position()))
+            _check_length(source.name, source.position(), decimation)
+            if drafts.samples != (due := source.position() // decimation):
                 raise GpudspError(
                     f"the flowgraph ended at sample {drafts.samples} of {due}"
                 )
-            drafts.finish(metadata)
+            offsets = block.frequencies(source.rate)
+            centres = [(source.centre or 0.0) + float(offset) for offset in offsets]
+            drafts.finish(
+                sigmf_writer.metadata(
+                    written_type,
+                    rate,
+                    _describe(source, plan, number),
+                    centre=centre,
+                    start_time=source.start_time,
+                )
+                for number, centre in zip(chosen, centres, strict=True)
+            )
             check_targets(bases, source, force)  # the folder may have changed meanwhile
             drafts.publish()
     except OSError as error:
-        feed.error()  # raises, if it was a reader that failed
         raise GpudspError(f"cannot write to {folder}: {error.strerror}") from None
     written = dict(zip(bases, centres, strict=True))
-    return Result(written, source.rate / decimation, drafts.samples, block.device())
+    return Result(written, rate, drafts.samples, block.device())
 
 
 def _make_channelizer(source: Source, plan: Plan, chosen: list[int]) -> Any:

@@ -2,6 +2,7 @@
 """Runs `rfi_flagger` beside a measurement, and sums up what it flags."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from gnuradio import blocks, gpudsp, gr
 from numpy.typing import NDArray
 
 from ..errors import GpudspError
-from ..sources import ReaderSource, Samples, VectorSink, run_chain
+from ..sources import Replay, VectorSink, run_chain
+from ..sources.formats import SampleType
 from .events import EventFinder
 from .patches import Scales
 from .result import Event, Flags, Survey
@@ -71,25 +73,20 @@ class Flagging:
             filled = share * spectrum + (1 - share) * self._last_cleaned
         else:
             self._finder = self._make_finder(segments)
-        unread = np.vstack((self._recent, filled)).view(np.uint8).reshape(-1, 4)
+        values = np.vstack((self._recent, filled)).view(np.uint8).reshape(-1, 4)
         results: list[NDArray[Any]] = []
-
-        def read_into(out: Samples) -> int | None:
-            nonlocal unread
-            part, unread = np.split(unread, [len(out)])
-            out[: len(part)] = part
-            return len(part) or None
 
         def keep_last(*ports: NDArray[Any]) -> None:
             results[:] = [port[-1:].copy() for port in ports]
 
         bins = spectrum.shape[1]
-        run_chain(
-            ReaderSource(read_into, 4),
-            _Tap(blocks.stream_to_vector(4, bins), self._options, keep_last),
-            VectorSink(lambda spectra: None, np.float32, bins),
-            lambda: None,
-        )
+        with closing(Replay([values], SampleType.parse("rf32"))) as replay:
+            run_chain(
+                replay,
+                _Tap(blocks.stream_to_vector(4, bins), self._options, keep_last),
+                VectorSink(lambda spectra: None, np.float32, bins),
+                lambda: None,
+            )
         self._add(spectrum, results[0], results[1], results[2], segments)
 
     def finish(self, survey: Survey) -> Flags:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Measures a recording in one pass, in memory that does not depend on its length.
+"""Measures a source in one pass, in memory that does not depend on its length.
 
 `welch_psd` gives spectra of a few segments each, which are summed here and drawn into
 the waterfall. It gives nothing for the last, unfinished average, so the samples of that
@@ -8,6 +8,7 @@ are kept and go through a second block that averages just as many segments as ar
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,9 @@ from gnuradio import gpudsp
 
 from .. import interrupts
 from ..clipping import ClipWatch
-from ..errors import GpudspError
-from ..sources import ReaderSource, Samples, Source, VectorSink, run_chain
+from ..errors import GpudspError, Option
+from ..rings import RING_STEP, fits_a_ring
+from ..sources import Replay, Samples, Source, VectorSink, run_chain
 from .result import Survey
 from .waterfall import MAX_ROWS, Power, Waterfall
 
@@ -28,7 +30,6 @@ MAX_NFFT = 1 << 24
 MAX_AVERAGED_SAMPLES = 1 << 26  # bounds what is kept for the last average
 _DEFAULT_AVERAGES = 16
 _CLIPPING_RUN = 1 << 26
-_RING_STEP = 1024  # GNU Radio's buffers take any multiple of so many bins
 _DEFAULT_AVERAGED_SAMPLES = 1 << 22
 
 
@@ -61,31 +62,32 @@ def measure(
     """Read to the end, and measure every complete segment.
 
     `progress` is told now and then how many samples have been read. Raises GpudspError
-    on bad settings, samples that are not finite, or a fault of the device.
+    on bad settings, samples that are not finite, or a fault of the device. Ctrl-C ends a
+    source that has no end of its own, and gives the result so far.
     """
     settings = settings or Settings()
     if source.samples is not None:
         _check_length(source.name, source.samples, settings)
     averages = _choose_averages(source.samples, settings)
     make_flagging = _flagging_for(source, settings)
+    _check_bins(source, settings)
     psd = _make_psd(source, settings, averages, settings.device)
-    frequencies = np.asarray(psd.frequencies(), float) + (source.centre or 0.0)
+    offsets = np.asarray(psd.frequencies(), float)
     device, rbw = psd.device(), psd.rbw()
-    totals = _Totals(source, settings, averages, len(frequencies))
+    totals = _Totals(source, settings, averages, len(offsets))
     tail = _Tail(settings, averages)
     flagging = make_flagging(psd, averages) if make_flagging else None
     clipping = _make_clip_watch(source, device)
 
-    def run(feed: Any, psd: Any, segments: int, *branches: Sequence[Any]) -> None:
+    def run(feed: Source, psd: Any, segments: int, *branches: Sequence[Any]) -> None:
         sink = VectorSink(
-            lambda spectra: totals.add(spectra, segments), np.float32, len(frequencies)
+            lambda spectra: totals.add(spectra, segments), np.float32, len(offsets)
         )
         run_chain(feed, psd, sink, lambda: progress(tail.samples), branches)
 
-    size = source.sample_type.size
-    tap = VectorSink(tail.add, np.uint8, size)
+    tap = VectorSink(tail.add, np.uint8, source.sample_type.size)
     run(
-        source.block(),
+        source,
         flagging.beside(psd) if flagging else psd,
         averages,
         [tap],
@@ -95,8 +97,8 @@ def measure(
     _check_length(source.name, tail.samples, settings)
     segments = settings.segments_in(tail.samples)
     if left := segments % averages:
-        replay = ReaderSource(tail.replay_into, size)
-        run(replay, _make_psd(source, settings, left, device), left)
+        with closing(Replay(tail.kept, source.sample_type)) as replay:
+            run(replay, _make_psd(source, settings, left, device), left)
     if totals.segments != segments:
         raise GpudspError(
             f"the flowgraph ended at segment {totals.segments} of {segments}"
@@ -117,10 +119,11 @@ def measure(
         segments=segments,
         averages=averages,
         rbw=rbw,
-        frequencies=frequencies,
+        frequencies=offsets + (source.centre or 0.0),
         mean=mean,
         peak=np.maximum(totals.peak, mean),
         waterfall=totals.waterfall,
+        skipped=source.skipped,
         clipped=clipping.share(),
     )
     return replace(survey, flags=flagging.finish(survey)) if flagging else survey
@@ -132,7 +135,8 @@ def _check_length(name: str, samples: int, settings: Settings) -> None:
     if samples < settings.nfft:
         raise GpudspError(
             f"{name} holds {samples} samples, fewer than one segment of {settings.nfft}; "
-            "give a smaller --nfft"
+            "give a smaller ",
+            Option("nfft"),
         )
 
 
@@ -141,8 +145,12 @@ def _choose_averages(samples: int | None, settings: Settings) -> int:
         most = MAX_AVERAGED_SAMPLES // settings.hop
         if settings.averages > most:
             raise GpudspError(
-                f"--averages is {settings.averages}; with this --nfft and --overlap it "
-                f"may reach {most}"
+                Option("averages"),
+                f" is {settings.averages}; with this ",
+                Option("nfft"),
+                " and ",
+                Option("overlap"),
+                f" it may reach {most}",
             )
         return settings.averages
     averages = min(_DEFAULT_AVERAGES, _DEFAULT_AVERAGED_SAMPLES // settings.hop)
@@ -163,14 +171,19 @@ def _make_psd(source: Source, settings: Settings, averages: int, device: str) ->
             device=device,
         )
     except (ValueError, RuntimeError) as error:
-        if not str(error).startswith("nperseg=") or not 1 <= settings.nfft <= MAX_NFFT:
-            raise GpudspError(str(error)) from error
-        steps = settings.nfft // (2 * _RING_STEP) * 2 * _RING_STEP
+        raise GpudspError(str(error)) from error
+
+
+def _check_bins(source: Source, settings: Settings) -> None:
+    bins = _bins(source, settings)
+    if 1 <= settings.nfft <= MAX_NFFT and not fits_a_ring(bins):
+        rounder = settings.nfft // (2 * RING_STEP) * 2 * RING_STEP
         raise GpudspError(
-            f"--nfft {settings.nfft} gives {_bins(source, settings)} bins, too many for "
-            "GNU Radio to buffer unless their number is rounder; give --nfft "
-            f"{steps if source.sample_type.is_complex else steps - 2}"
-        ) from error
+            Option("nfft", settings.nfft),
+            f" gives {bins} bins, too many for GNU Radio to buffer unless their number "
+            "is rounder; give ",
+            Option("nfft", rounder if source.sample_type.is_complex else rounder - 2),
+        )
 
 
 def _bins(source: Source, settings: Settings) -> int:
@@ -207,7 +220,7 @@ class _Tail:
         self.samples = 0
         self._settings = settings
         self._averages = averages
-        self._kept: deque[Samples] = deque()
+        self.kept: deque[Samples] = deque()
         self._kept_samples = 0
 
     def add(self, samples: Samples) -> None:
@@ -216,24 +229,13 @@ class _Tail:
         finished = segments - segments % self._averages
         wanted = self.samples - finished * self._settings.hop
         fresh = min(len(samples), wanted)
-        self._kept.append(samples[len(samples) - fresh :].copy())
+        self.kept.append(samples[len(samples) - fresh :].copy())
         self._kept_samples += fresh
-        while self._kept_samples > wanted:
-            self._take(self._kept_samples - wanted)
-
-    def replay_into(self, out: Samples) -> int | None:
-        if not self._kept:
-            return None
-        samples = self._take(len(out))
-        out[: len(samples)] = samples
-        return len(samples)
-
-    def _take(self, most: int) -> Samples:
-        taken, rest = np.split(self._kept.popleft(), [most])
-        if len(rest):
-            self._kept.appendleft(rest)
-        self._kept_samples -= len(taken)
-        return taken
+        while (excess := self._kept_samples - wanted) > 0:
+            oldest = self.kept.popleft()
+            if len(oldest) > excess:
+                self.kept.appendleft(oldest[excess:])
+            self._kept_samples -= min(len(oldest), excess)
 
 
 class _Totals:
@@ -266,10 +268,12 @@ class _Totals:
         self.segments += len(spectra) * segments_each
 
     def _not_finite(self, segment: int, segments: int) -> GpudspError:
-        first = segment * self._settings.hop
+        skipped = round(self._source.skipped * self._source.rate)
+        first = skipped + segment * self._settings.hop
         last = first + (segments - 1) * self._settings.hop + self._settings.nfft - 1
         return GpudspError(
             f"{self._source.name} has NaN, infinite or huge values between samples "
             f"{first} and {last} ({first / self._source.rate:.6g} s); if its type is "
-            f"not {self._source.sample_type.name}, give --format"
+            f"not {self._source.sample_type.name}, give ",
+            Option("format"),
         )

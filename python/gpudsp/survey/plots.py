@@ -85,10 +85,10 @@ def draw_mask(survey: Survey, file: BinaryIO) -> None:
         # A box stands off, so that it does not hide a thin event.
         x = _BOX_PIXELS * np.ptp(axes.get_xlim()) / _WIDTH
         y = _BOX_PIXELS * np.ptp(axes.get_ylim()) / _WATERFALL_HEIGHT
-        samples = survey.rate * seconds
+        samples, start = survey.rate * seconds, survey.skipped / seconds
         boxes = [
             Rectangle(
-                (event.low / hertz - x, event.start / samples - y),
+                (event.low / hertz - x, start + event.start / samples - y),
                 (event.high - event.low) / hertz + 2 * x,
                 event.samples / samples + 2 * y,
             )
@@ -125,9 +125,9 @@ def _waterfall(survey: Survey, colours: str) -> tuple[Any, Any, float, float]:
     floor = np.percentile(heard, 10) if heard.size else FLOOR_DB
     low, high = _level_range(floor, levels.max())
 
-    times, columns = survey.row_edges(), survey.column_edges() / hertz
+    times, columns = survey.skipped + survey.row_edges(), survey.column_edges() / hertz
     seconds, unit = (1.0, "s") if times[-1] >= 0.1 else (1e-3, "ms")
-    times = times / seconds
+    times, start = times / seconds, survey.skipped / seconds
     image = axes.imshow(
         levels,
         cmap=colours,
@@ -136,8 +136,9 @@ def _waterfall(survey: Survey, colours: str) -> tuple[Any, Any, float, float]:
         extent=(columns[0], _even_end(columns), _even_end(times), times[0]),
         **_CELLS,
     )
-    # Start the scale at zero where that is within a pixel of the first row.
-    top = times[0] if times[0] > times[-1] / _WATERFALL_HEIGHT else 0.0
+    # Start the scale at the first sample where that is within a pixel of the first row.
+    is_near = times[0] - start <= (times[-1] - start) / _WATERFALL_HEIGHT
+    top = start if is_near else times[0]
     axes.set_ylim(_visible_end(times, _WATERFALL_HEIGHT), top)
     axes.set_frame_on(False)  # it would cover the outermost cells
     axes.set_ylabel(f"Time ({unit})")

@@ -70,6 +70,7 @@ class Survey:
     waterfall: Waterfall
     flags: Flags | None = None  # if the settings asked for them
     clipped: float = 0.0  # the share of the samples, if they pile up at full scale
+    skipped: float = 0.0  # the seconds of the source before the first sample
 
     def sample_at(self, spectrum: int) -> int:
         """Where a spectrum begins. The first and the last reach the segments' ends."""
@@ -79,7 +80,7 @@ class Survey:
         return spectrum * self.averages * self.hop + lead
 
     def row_edges(self) -> Values:
-        """When each waterfall row begins and the last ends, in seconds.
+        """When each waterfall row begins and the last ends, in seconds after `skipped`.
 
         A segment stands for the hop around its middle.
         """
@@ -103,8 +104,9 @@ class Survey:
             else f"centre {show(self.centre, 'Hz')}"
         )
         plural = "s" if self.segments > 1 else ""
+        start = f" from {self.skipped:.10g} s" if self.skipped else ""
         return (
-            f"{self.samples / self.rate:.6g} s at {show(self.rate, 'S/s')}, {tuning}, "
-            f"{self.segments} segment{plural} of {self.nfft}, "
+            f"{self.samples / self.rate:.6g} s{start} at {show(self.rate, 'S/s')}, "
+            f"{tuning}, {self.segments} segment{plural} of {self.nfft}, "
             f"RBW {show(self.rbw, 'Hz', 4)}"
         )

@@ -10,7 +10,7 @@ from unittest import mock
 
 from gnuradio import gr_unittest
 from gnuradio.gpudsp.commands import scan
-from gnuradio.gpudsp.sources import RecordedSource
+from gnuradio.gpudsp.sources.recorded import File
 from gnuradio.gpudsp.splitting.files import Drafts
 
 from tests import support as qa
@@ -51,15 +51,15 @@ class Faults(CommandCase):
                 self.assert_process_fails(command, r"out of memory.* \d+ bytes")
 
     def test_input_that_shrinks(self):
-        block = RecordedSource.block
+        start = File.start
 
         def shrink(source):
             os.truncate(self.recording, 30_000)
-            return block(source)
+            return start(source)
 
         for command in self.each_command():
             self.stored.tofile(self.recording)
-            with mock.patch.object(RecordedSource, "block", shrink):
+            with mock.patch.object(File, "start", shrink):
                 self.assert_fails(command, "became shorter")
             self.assertEqual(self.results(), [])
 

@@ -16,6 +16,7 @@ from gnuradio.gpudsp import quantities
 from gnuradio.gpudsp.sources import synthetic
 from scipy.signal import welch
 
+from tests.support import WAIT_SECONDS
 from tests.support.commands import PROGRAM, CommandCase, run
 
 WITHOUT_PLOTS = {"gnuradio.gpudsp.survey.plots": None}
@@ -99,13 +100,13 @@ class Scan(CommandCase):
             [*PROGRAM, "scan", "-", "--out", self.out, *flags],
             input=self.stored.tobytes() + b"\x80",
             capture_output=True,
-            timeout=60,
+            timeout=WAIT_SECONDS,
         )
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn(b"standard input ends in the middle of a sample", done.stderr)
         self.assert_table_matches_scipy(nperseg=1024)
 
-    def test_ctrl_c_on_a_silent_pipe(self):
+    def test_ctrl_c_on_a_file(self):
         self.assert_ctrl_c_writes_nothing("scan")
 
     def test_mistakes_in_the_arguments(self):
@@ -133,8 +134,8 @@ class Scan(CommandCase):
 
     def test_sources_that_cannot_be_scanned(self):
         for source, pattern in [
-            (["soapy:driver=none"], "scan reads recordings"),
-            (["tcp://127.0.0.1:1"], "scan reads recordings"),
+            (["soapy:driver=none"], "(cannot open the radio|without SoapySDR)"),
+            (["tcp://127.0.0.1:1"], "needs --rate"),
             ([self.folder], "is a directory"),
             ([self.folder / "two\nlines.cu8"], r"two\\nlines.cu8: no such file"),
             (["x" * 5000], "(File name too long|no such file)"),

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
-from gnuradio.gpudsp.analyzer.feed import Settings, Tuner
+from gnuradio.gpudsp.analyzer.feed import Settings
 from gnuradio.gpudsp.analyzer.remote import wire
 from gnuradio.gpudsp.analyzer.session import Session
 from gnuradio.gpudsp.commands import live
 from gnuradio.gpudsp.errors import GpudspError
-from gnuradio.gpudsp.sources.formats import Options
+from gnuradio.gpudsp.sources.controls import Tuner
 
 from tests.support.feeds import (
     FLAT,
@@ -54,7 +54,7 @@ class Radios(FeedCase):
         return self.log.read_text().split()
 
     def test_controls(self):
-        feed = self.open(RADIO, Options(rate=1e6, freq=100.1e6), gain=10)
+        feed = self.open_with("", "--rate 1M --freq 100.1M --gain 10")
         tuner = Tuner(10, (24e6, 1.7e9), (250e3, 3.2e6), (0, 40))
         self.assertEqual(feed.status().tuner, tuner)
         for name, value, wanted in (

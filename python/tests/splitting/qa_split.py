@@ -13,7 +13,7 @@ from unittest import mock
 
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
-from gnuradio.gpudsp.sources import RecordingBlock
+from gnuradio.gpudsp.sources.recording_block import RecordingBlock
 from gnuradio.gpudsp.splitting import files
 from scipy.signal import upfirdn
 

@@ -7,6 +7,7 @@ import importlib.util
 import os
 import queue
 import shutil
+import signal
 import sys
 import time
 import unittest
@@ -302,6 +303,12 @@ class TestCase(gr_unittest.TestCase):
             self.skipTest(problem)
         faulthandler.dump_traceback_later(TEST_SECONDS, exit=True)
         self.addCleanup(faulthandler.cancel_dump_traceback_later)
+        # A test run in the background inherits these as ignored, and would pass that on.
+        for number, handler in (
+            (signal.SIGINT, signal.default_int_handler),
+            (signal.SIGHUP, signal.SIG_DFL),
+        ):
+            self.addCleanup(signal.signal, number, signal.signal(number, handler))
 
     def assert_close(self, actual, expected, tolerance):
         self.assertEqual(actual.shape, expected.shape)

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from gnuradio.gpudsp import commands
 
-from tests.support import CHECKOUT, TestCase
+from tests.support import CHECKOUT, WAIT_SECONDS, TestCase, wait_until
 
 PROGRAM = [sys.executable, "-m", "gnuradio.gpudsp"]
 VALIDATOR = shutil.which(
@@ -45,12 +45,6 @@ def limited(what, most):
 class CommandCase(TestCase):
     def setUp(self):
         super().setUp()
-        # A test run in the background inherits an ignored SIGINT, and would pass it on.
-        before = signal.signal(signal.SIGINT, signal.default_int_handler)
-        self.addCleanup(signal.signal, signal.SIGINT, before)
-        self.addCleanup(
-            signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL)
-        )
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
@@ -78,17 +72,31 @@ class CommandCase(TestCase):
             self.assert_signal_writes_nothing(number, command)
 
     def assert_signal_writes_nothing(self, number, command):
+        huge = self.folder / "huge.cu8"
+        huge.touch()
+        os.truncate(huge, 1 << 40)  # sparse
         flags = ["--out", self.out, "--format", "cu8", "--rate", "1M"]
-        with subprocess.Popen(
-            [*PROGRAM, *command, "-", *flags],
-            stdin=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        ) as process:
-            # More than a pipe holds, so this returns once the flowgraph is running.
-            process.stdin.write(bytes(2 << 20))
-            process.stdin.flush()
-            process.send_signal(number)
-            self.assertEqual(process.wait(timeout=10), 128 + number)
-            errors = process.stderr.read()
+        with huge.open("rb") as file:
+            # The process shares the file's position, which so tells that it is reading.
+            process = self.launch(*command, "-", *flags, stdin=file)
+            wait_until(lambda: os.lseek(file.fileno(), 0, os.SEEK_CUR), "a read")
+        self.assert_interrupted(process, number)
+
+    def assert_interrupted(self, process, number=signal.SIGINT):
+        process.send_signal(number)
+        self.assertEqual(process.wait(WAIT_SECONDS), 128 + number)
+        errors = process.stderr.read()
         self.assertTrue(errors.endswith(b"gpudsp: error: interrupted\n"), errors)
         self.assertEqual(self.results(), [])
+
+    def launch(self, *arguments, stdin=subprocess.PIPE):
+        """The program in a process of its own, which ends with the test."""
+        process = subprocess.Popen(
+            [*PROGRAM, *map(str, arguments)],
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process

@@ -5,7 +5,8 @@ import time
 
 import numpy as np
 from gnuradio.gpudsp.analyzer.feed import Settings
-from gnuradio.gpudsp.analyzer.session import open_feed
+from gnuradio.gpudsp.analyzer.session import Session
+from gnuradio.gpudsp.sources import Mode, open_source
 
 from tests import support as qa
 from tests.support.commands import CommandCase
@@ -20,6 +21,11 @@ def tone(length, turns, level=1.0):
 
 def peak_hz(frame):
     return frame.first_hz + frame.maximum.argmax() * frame.bin_hz
+
+
+def open_feed(source, options=None, settings=FLAT, device="auto", loop=True):
+    mode = Mode(realtime=True, loop=loop, follows_changes=True)
+    return Session(open_source(source, options, mode), settings, device)
 
 
 def frames_until(feed, condition):

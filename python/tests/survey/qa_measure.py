@@ -11,8 +11,9 @@ from unittest import mock
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
 from gnuradio.gpudsp.errors import GpudspError
-from gnuradio.gpudsp.sources import Reader, open_reader
+from gnuradio.gpudsp.sources import open_reader
 from gnuradio.gpudsp.sources.formats import Options, SampleType
+from gnuradio.gpudsp.sources.reader import Reader
 from gnuradio.gpudsp.survey import Settings, decibels, measure
 from gnuradio.gpudsp.survey.waterfall import MAX_COLUMNS, MAX_ROWS, Waterfall
 from scipy import signal

@@ -8,8 +8,9 @@ import time
 from dataclasses import replace
 
 from ...errors import GpudspError
-from ...sources.live import check_address
-from ..feed import Frame, Settings, Status, Tuner
+from ...sources.controls import Tuner
+from ...sources.subscription import check_address
+from ..feed import Frame, Settings, Status
 from ..limits import check
 from ..mailbox import Mailbox
 from . import wire

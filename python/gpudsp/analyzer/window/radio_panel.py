@@ -7,7 +7,7 @@ from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QWidget
 
 from ...errors import printable
-from ...sources.live import FrontEnd
+from ...sources.controls import FrontEnd
 from ...sources.receiver import STAGE
 from ..feed import Feed
 from .fields import Choice, Decibels, Form, Quantity, Switch

@@ -11,7 +11,8 @@ from gnuradio import gr
 from PyQt5.QtCore import QCoreApplication
 from PyQt5.QtWidgets import QApplication, QWidget
 
-from ..feed import Settings, Status, Tuner
+from ...sources.controls import Tuner
+from ..feed import Settings, Status
 from ..limits import check
 from ..processing import Analyzer
 from .widget import AnalyzerWidget

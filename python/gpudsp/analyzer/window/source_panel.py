@@ -5,7 +5,7 @@ from PyQt5.QtCore import Qt, pyqtSignal
 from PyQt5.QtWidgets import QSlider, QWidget
 
 from ... import quantities
-from ...sources.live import FrontEnd
+from ...sources.controls import FrontEnd
 from ..feed import Feed, Frame, Status
 from .fields import Decibels, Form, Quantity, Switch, label
 from .radio_panel import RadioPanel, shape_of

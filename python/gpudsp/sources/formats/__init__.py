@@ -8,8 +8,8 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import GpudspError
-from . import archives, containers, names, npy, raw, sdriq, sigmf, times, wav
+from ...errors import GpudspError, Option
+from . import archives, containers, names, npy, raw, sdriq, sigmf, stretch, times, wav
 from .recording import Capture, Options, Recording
 from .sample_types import SampleType
 
@@ -30,7 +30,8 @@ def describe(source: str, options: Options | None = None) -> Recording:
     """Describe a file, or standard input for `-`.
 
     Each fact comes from `options`, else the file's metadata, else its name. Raises
-    GpudspError where one that is needed is missing or unclear.
+    GpudspError where one that is needed is missing or unclear. Of a file, only the
+    stretch that `options` choose is described.
     """
     options = options or Options()
     if source == "-":
@@ -40,6 +41,8 @@ def describe(source: str, options: Options | None = None) -> Recording:
     if recording.samples == 0:
         raise GpudspError(f"{recording.name} holds no samples")
     recording = _choose_capture(_choose_channel(recording, options), options)
+    if recording.samples is not None and options.has_stretch:
+        recording = stretch.cut(recording, options.start, options.seconds)
     return _with_utc_times(_tune(_with_first_rate(recording), options))
 
 
@@ -79,7 +82,10 @@ def _describe_file(path: Path, options: Options) -> Recording:
         return archives.describe(path, kind, options)
     if suffix == sigmf.DATA and not options.format:
         raise GpudspError(
-            f"{path}: no {sigmf.META} file describes it; give --format and --rate"
+            f"{path}: no {sigmf.META} file describes it; give ",
+            Option("format"),
+            " and ",
+            Option("rate"),
         )
     return raw.describe(path, options)
 
@@ -89,13 +95,16 @@ def _choose_channel(recording: Recording, options: Options) -> Recording:
         recording = recording.paired()
     name, channels = recording.name, recording.channels
     if options.channel is not None:
-        _check_index(name, "--channel", options.channel, channels)
+        _check_index(name, "channel", options.channel, channels)
         return replace(recording, channel=options.channel)
     if channels > 1:
+        pairing = ", or ", Option("iq", True), " to read them as I and Q"
         can_pair = channels == 2 and not recording.sample_type.is_complex
         raise GpudspError(
-            f"{name} has {channels} channels; give --channel N (0 to {channels - 1})"
-            + (", or --iq to read them as I and Q" if can_pair else "")
+            f"{name} has {channels} channels; give ",
+            Option("channel", "N"),
+            f" (0 to {channels - 1})",
+            *(pairing if can_pair else ()),
         )
     return recording
 
@@ -103,14 +112,14 @@ def _choose_channel(recording: Recording, options: Options) -> Recording:
 def _choose_capture(recording: Recording, options: Options) -> Recording:
     if options.capture is None:
         return recording
-    _check_index(recording.name, "--capture", options.capture, len(recording.captures))
+    _check_index(recording.name, "capture", options.capture, len(recording.captures))
     return replace(recording, captures=(recording.captures[options.capture],))
 
 
-def _check_index(name: str, flag: str, index: int, count: int) -> None:
+def _check_index(name: str, option: str, index: int, count: int) -> None:
     if not 0 <= index < count:
         allowed = f"0 to {count - 1}" if count > 1 else "only 0"
-        raise GpudspError(f"{name} has no {flag} {index}; it has {allowed}")
+        raise GpudspError(f"{name} has no ", Option(option, index), f"; it has {allowed}")
 
 
 def _with_first_rate(recording: Recording) -> Recording:

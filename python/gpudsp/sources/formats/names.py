@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import PurePath
 
-from ...errors import GpudspError
+from ...errors import GpudspError, Option
 from ...quantities import scaled, show
 from . import times
 from .recording import checked_centre, checked_rate
@@ -35,8 +35,6 @@ _STYLES = {
     "audio of SDR++, HDSDR and SDR#": r"(?:^audio_\d+Hz_.*|Hz_AF)\.wav$",
 }
 _AUDIO: dict[str, str] = {}  # what a style with no group finds
-_TYPES = {"fc": "cf32", "float32": "cf32", "f32": "cf32"}
-_TYPES |= {"s16": "ci16", "s8": "ci8", "u8": "cu8"}
 _SDRANGEL_TIME = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d)_(\d\d)_(\d\d)_(\d{3})\.wav$")
 
 # In any other name: a number and its unit, standing as a word. `head` is a number before
@@ -64,18 +62,20 @@ def sample_type(name: str) -> SampleType:
     word = "fc" if path.name.endswith("_fc.raw") else (_style(name) or {}).get("type")
     if not word:
         raise GpudspError(
-            f"{name}: the sample type is unknown; give --format, such as cu8, cs16 or "
-            "cf32"
+            f"{name}: the sample type is unknown; give ",
+            Option("format"),
+            ", such as cu8, cs16 or cf32",
         )
-    return SampleType.parse(_TYPES[word.lower()])
+    # The word names one part of a pair.
+    return SampleType.parse("cf32" if word.lower().startswith("f") else f"c{word}")
 
 
 def rate(name: str) -> float:
     """The sample rate in a name, which must state one."""
-    value = _only(name, _readings(name, "rate"), "rate", "S/s", "--rate")
+    value = _only(name, _readings(name, "rate"), "rate", "S/s", "rate")
     if value is None:
         raise GpudspError(
-            f"{name}: the sample rate is unknown; give --rate, such as 2.4M"
+            f"{name}: the sample rate is unknown; give ", Option("rate"), ", such as 2.4M"
         )
     return checked_rate(name, "its name", value)
 
@@ -89,7 +89,7 @@ def centre(name: str, sound_rate: float | None = None) -> float | None:
     readings = _readings(name, "centre")
     if sound_rate and sound_rate <= _HIGHEST_AUDIO_RATE and _style(name) is None:
         readings = {hz for hz in readings if hz > sound_rate / 2 and hz != sound_rate}
-    value = _only(name, readings, "centre", "Hz", "--freq")
+    value = _only(name, readings, "centre", "Hz", "freq")
     return None if value is None else checked_centre(name, "its name", value)
 
 
@@ -134,9 +134,11 @@ def _readings(name: str, what: str) -> set[float]:
 
 
 def _only(
-    name: str, readings: set[float], what: str, unit: str, flag: str
+    name: str, readings: set[float], what: str, unit: str, option: str
 ) -> float | None:
     if len(readings) > 1:
         choices = " or ".join(show(value, unit) for value in sorted(readings))
-        raise GpudspError(f"{name}: by its name the {what} is {choices}; give {flag}")
+        raise GpudspError(
+            f"{name}: by its name the {what} is {choices}; give ", Option(option)
+        )
     return next(iter(readings), None)

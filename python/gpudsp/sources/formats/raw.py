@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ... import quantities
-from ...errors import GpudspError
+from ...errors import GpudspError, Option
 from . import names
 from .recording import (
     Capture,
@@ -26,9 +26,9 @@ def describe(path: Path | None, options: Options) -> Recording:
     sample_type = options.format or names.sample_type(name)
     rate, centre = options.rate, options.freq
     if note := _portapack_note(path):
-        if not rate and (stated := _noted(note, "sample_rate", "--rate")) is not None:
+        if not rate and (stated := _noted(note, "sample_rate", "rate")) is not None:
             rate = checked_rate(name, note.name, stated)
-        if centre is None and (stated := _noted(note, "center_frequency", "--freq")):
+        if centre is None and (stated := _noted(note, "center_frequency", "freq")):
             centre = checked_centre(name, note.name, stated)
     rate = rate or names.rate(name)
     samples = None
@@ -43,7 +43,7 @@ def _portapack_note(path: Path | None) -> Path | None:
     return next(filter(Path.is_file, map(path.with_suffix, (".TXT", ".txt"))), None)
 
 
-def _noted(note: Path, key: str, flag: str) -> float | None:
+def _noted(note: Path, key: str, option: str) -> float | None:
     with note.open(encoding="utf-8-sig", errors="replace") as file:
         text = file.read(_MOST_NOTE_CHARACTERS)
     line = re.search(rf"^[ \t]*{key}[ \t]*=(.*)", text, re.MULTILINE | re.IGNORECASE)
@@ -52,4 +52,6 @@ def _noted(note: Path, key: str, flag: str) -> float | None:
     try:
         return quantities.parse(line[1])
     except ValueError:
-        raise GpudspError(f"{note}: {key} is {line[1]!r:.60}; give {flag}") from None
+        raise GpudspError(
+            f"{note}: {key} is {line[1]!r:.60}; give ", Option(option)
+        ) from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from ...errors import GpudspError
+from ...errors import GpudspError, Option
 from ...quantities import MOST_HERTZ, show
 from . import times
 from .sample_types import SampleType
@@ -20,7 +20,7 @@ MOST_CHANNELS = 1000  # SigMF's limit
 
 @dataclass(frozen=True)
 class Options:
-    """What the user says of a recording. It overrides what the file says."""
+    """What the user says of a source. It overrides what a file says."""
 
     format: SampleType | None = None
     rate: float | None = None
@@ -28,6 +28,21 @@ class Options:
     channel: int | None = None
     iq: bool = False
     capture: int | None = None
+    start: float | None = None  # the stretch to read, in seconds
+    seconds: float | None = None
+
+    @property
+    def has_stretch(self) -> bool:
+        """Whether they choose less than the whole."""
+        return bool(self.start) or self.seconds is not None
+
+    def refuse(self, subject: str, *names: str) -> None:
+        """Raise if any of these is given, to a source that takes none of them."""
+        if any(getattr(self, name) is not getattr(Options, name) for name in names):
+            listed = [part for name in names[:-1] for part in (", ", Option(name))]
+            raise GpudspError(
+                f"{subject} takes no ", *listed[1:], " or ", Option(names[-1])
+            )
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,7 @@ class Recording:
     channel: int = 0  # the one to read
     metadata: Path | None = None  # where that is a file of its own
     first_index: int = 0  # of the file's first sample: SigMF's core:offset
+    skipped: float = 0.0  # the seconds before the chosen stretch
     sound_channels: int = 0  # of a sound file, which may hold audio and not I and Q
     # Gives a temporary file that the offsets refer to, if `path` is compressed.
     unpack: Callable[[], IO[bytes]] | None = None
@@ -101,29 +117,33 @@ class Recording:
         """The same bytes, with two real channels taken as I and Q."""
         if self.channels != 2 or self.sample_type.is_complex:
             raise GpudspError(
-                f"{self.name}: --iq needs two real channels, and this has "
-                f"{self.channels} of {self.sample_type.name}"
+                f"{self.name}: ",
+                Option("iq", True),
+                f" needs two real channels, and this has "
+                f"{self.channels} of {self.sample_type.name}",
             )
         pair = replace(self.sample_type, is_complex=True)
         return replace(self, sample_type=pair, channels=1)
 
     def common_centre(self) -> float | None:
         """The tuning that the captures share, for work that cannot follow a retune."""
-        rates = sorted({capture.rate or self.rate for capture in self.captures})
-        centres = [capture.centre for capture in self.captures]
-        stated = sorted({centre for centre in centres if centre is not None})
+        read = {n: c for n, c in enumerate(self.captures) if c.samples != 0}
+        rates = sorted({c.rate or self.rate for c in read.values()})
+        stated = sorted({c.centre for c in read.values() if c.centre is not None})
+        untuned = [n for n, c in read.items() if c.centre is None]
         for values, kind, unit in ((stated, "tunings", "Hz"), (rates, "rates", "S/s")):
             if len(values) > 1:
                 raise GpudspError(
                     f"{self.name} has {len(values)} {kind}, from {show(values[0], unit)} "
-                    f"to {show(values[-1], unit)}; choose one capture with --capture N "
-                    f"(0 to {len(centres) - 1})"
+                    f"to {show(values[-1], unit)}; choose one capture with ",
+                    Option("capture", "N"),
+                    f" (0 to {len(self.captures) - 1})",
                 )
-        if stated and None in centres:
+        if stated and untuned:
             log.warning(
                 "%s: capture %d states no frequency; taking it to be %s like the rest",
                 self.name,
-                centres.index(None),
+                untuned[0],
                 show(stated[0], "Hz"),
             )
         return stated[0] if stated else None
@@ -134,7 +154,8 @@ def checked_rate(name: str, origin: str, rate: float) -> float:
     if not 1 <= rate <= MOST_HERTZ:
         raise GpudspError(
             f"{name}: by {origin} the rate is {rate:g}, which is not from 1 to "
-            f"{MOST_HERTZ:g}; give --rate"
+            f"{MOST_HERTZ:g}; give ",
+            Option("rate"),
         )
     return float(rate)
 
@@ -144,7 +165,8 @@ def checked_centre(name: str, origin: str, centre: float) -> float:
     if not abs(centre) <= MOST_HERTZ:
         raise GpudspError(
             f"{name}: by {origin} the centre is {centre:g} Hz, which is beyond "
-            f"{MOST_HERTZ:g}; give --freq"
+            f"{MOST_HERTZ:g}; give ",
+            Option("freq"),
         )
     return float(centre)
 

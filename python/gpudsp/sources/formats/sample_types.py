@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from ...errors import GpudspError
 
-# The values of the blocks' `input` argument.
-_NATIVE = {"cf32", "cf64", "rf32", "rf64", "ci16", "ri16", "ci8", "ri8", "cu8"}
 _DATATYPE = re.compile(r"([cr])(f32|f64|i32|i16|i8|u32|u16|u8)(_le|_be)?")
+
+NATIVE = ("cf32", "cf64", "rf32", "rf64", "ci16", "ri16", "ci8", "ri8", "cu8")
+"""The values of the blocks' `input` argument."""
 
 # Other programs' names for the types, which are also the extensions of their files.
 _OTHER_NAMES = {
@@ -52,6 +53,11 @@ class SampleType:
         return f"{'c' if self.is_complex else 'r'}{self.kind}{self.bits}{order}"
 
     @property
+    def sigmf_name(self) -> str:
+        """As core:datatype spells it."""
+        return self.name + ("_le" if self.bits > 8 and not self.big_endian else "")
+
+    @property
     def size(self) -> int:
         """Bytes in one sample."""
         return self.bits // 8 * (2 if self.is_complex else 1)
@@ -59,6 +65,6 @@ class SampleType:
     @property
     def native(self) -> "SampleType":
         """The type in which the blocks get these samples: this one, or else floats."""
-        if self.name in _NATIVE and not self.used_bits:
+        if self.name in NATIVE and not self.used_bits:
             return self
         return SampleType(self.is_complex, "f", max(self.bits, 32))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""SigMF metadata, and recordings that are a pair of files."""
+"""Reads SigMF metadata, and recordings that are a pair of files."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from ...errors import GpudspError
+from ...errors import GpudspError, Option
 from ...quantities import MOST_HERTZ
 from . import names
 from .recording import MOST_CHANNELS, Capture, Options, Recording, whole_samples
@@ -106,7 +106,7 @@ class Metadata:
         # A capture's own rate overrides the global one, which SDRangel does not update.
         rate = options.rate
         if not rate and not all(capture.rate for capture in captures):
-            rate = self._hertz(self._global, _RATE, 1, "--rate") or names.rate(self._name)
+            rate = self._hertz(self._global, _RATE, 1, "rate") or names.rate(self._name)
         return Recording(
             self._name,
             path,
@@ -120,11 +120,11 @@ class Metadata:
     def _sample_type(self) -> SampleType:
         datatype = self._global.get("core:datatype")
         if datatype is None:
-            raise self._error("core:datatype is missing; give --format")
+            raise self._error("core:datatype is missing; give ", Option("format"))
         try:
             stored = SampleType.parse(_text(datatype))
         except GpudspError as error:
-            raise self._error(str(error)) from None
+            raise self._error(*error.args) from None
         bits = self._count(self._global, _USED_BITS, stored.bits)
         if bits == 0:
             raise self._wrong(_USED_BITS, bits, "16 or 24")
@@ -158,9 +158,7 @@ class Metadata:
             if index + 1 < len(starts):
                 size = min(size, (starts[index + 1] - starts[index]) * frame_size)
             centre = self._centre(fields, options)
-            rate = (
-                None if options.rate else self._hertz(fields, _CAPTURE_RATE, 1, "--rate")
-            )
+            rate = None if options.rate else self._hertz(fields, _CAPTURE_RATE, 1, "rate")
             samples = whole_samples(self._name, size, frame_size)
             time = _text(fields.get("core:datetime") or "") or None
             captures.append(Capture(offset, samples, centre, time, starts[index], rate))
@@ -180,26 +178,26 @@ class Metadata:
     def _centre(self, fields: dict[str, Any], options: Options) -> float | None:
         # Good values are kept under --freq too, as it cannot stand for several tunings.
         try:
-            return self._hertz(fields, "core:frequency", -MOST_HERTZ, "--freq")
+            return self._hertz(fields, "core:frequency", -MOST_HERTZ, "freq")
         except GpudspError:
             if options.freq is None:
                 raise
             return None
 
     def _hertz(
-        self, fields: dict[str, Any], key: str, least: float, flag: str
+        self, fields: dict[str, Any], key: str, least: float, option: str
     ) -> float | None:
         value = fields.get(key)
         if value is None:
             return None
         if type(value) not in (int, float) or not least <= value <= MOST_HERTZ:
-            allowed = f"a number from {least:g} to {MOST_HERTZ:g}, or give {flag}"
-            raise self._wrong(key, value, allowed)
+            allowed = f"a number from {least:g} to {MOST_HERTZ:g}, or give "
+            raise self._wrong(key, value, allowed, Option(option))
         return float(value)
 
-    def _wrong(self, key: str, value: object, allowed: str) -> GpudspError:
+    def _wrong(self, key: str, value: object, *allowed: str | Option) -> GpudspError:
         text = _text(value) if isinstance(value, list | dict) else json.dumps(value)
-        return self._error(f"{key} is {text:.60}; it must be {allowed}")
+        return self._error(f"{key} is {text:.60}; it must be ", *allowed)
 
-    def _error(self, text: str) -> GpudspError:
-        return GpudspError(f"{self._name}: {text}")
+    def _error(self, *parts: str | Option) -> GpudspError:
+        return GpudspError(f"{self._name}: ", *parts)

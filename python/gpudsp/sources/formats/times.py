@@ -3,6 +3,8 @@
 
 import re
 from datetime import datetime, timedelta, timezone
+from decimal import Decimal
+from fractions import Fraction
 
 # datetime alone would drop digits past the microsecond, and refuse a leap second.
 _FORM = re.compile(
@@ -45,6 +47,26 @@ def _utc_parts(text: str) -> tuple[datetime, str, str] | None:
     if minute < _EPOCH:
         return None
     return minute, match["second"], match["fraction"] or ""
+
+
+def later(text: str, seconds: Fraction) -> str:
+    """A time so much later, to the nanosecond. What is no time stays as it is."""
+    if not seconds or not (parts := _utc_parts(text)):
+        return text
+    minute, second, fraction = parts
+    shift = Decimal(round(seconds * 10**9)).scaleb(-9)
+    minutes, rest = divmod(Decimal(second + fraction[: 1 + _DIGITS]) + shift, 60)
+    try:
+        minute += timedelta(minutes=int(minutes))
+    except OverflowError:
+        return f"{text} + {shift} s"
+    whole, _, digits = f"{rest:f}".partition(".")
+    return f"{minute:%Y-%m-%dT%H:%M}:{whole:0>2}.{digits}".rstrip("0").rstrip(".") + "Z"
+
+
+def from_tag(seconds: int, fraction: float) -> str:
+    """The time of an rx_time tag."""
+    return later(f"{_EPOCH.isoformat()}Z", seconds + Fraction(fraction))
 
 
 def now() -> str:

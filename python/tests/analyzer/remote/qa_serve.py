@@ -14,12 +14,13 @@ from unittest import mock
 
 import numpy as np
 from gnuradio import gr_unittest
-from gnuradio.gpudsp.analyzer.feed import Frame, Histogram, Settings, Status, Tuner
+from gnuradio.gpudsp.analyzer.feed import Frame, Histogram, Settings, Status
 from gnuradio.gpudsp.analyzer.mailbox import Mailbox
 from gnuradio.gpudsp.analyzer.remote import wire
 from gnuradio.gpudsp.analyzer.remote.client import RemoteFeed
 from gnuradio.gpudsp.analyzer.remote.server import Server
 from gnuradio.gpudsp.analyzer.remote.sockets import close_socket, open_socket
+from gnuradio.gpudsp.sources.controls import Tuner
 
 from tests import support as qa
 from tests.support.commands import PROGRAM, CommandCase, run

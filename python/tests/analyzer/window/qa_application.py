@@ -24,8 +24,9 @@ if HAS_QT:
 # Says when it has drawn, then closes its window if asked to.
 PROGRAM = """
 import json, signal, sys
-from gnuradio.gpudsp.analyzer.session import open_feed
+from gnuradio.gpudsp.analyzer.session import Session
 from gnuradio.gpudsp.analyzer.window import application
+from gnuradio.gpudsp.sources import Mode, open_source
 from PyQt5.QtCore import QTimer
 
 class Watched(application.AnalyzerWidget):
@@ -43,7 +44,8 @@ class Watched(application.AnalyzerWidget):
                 self.close()
 
 application.AnalyzerWidget = Watched
-make_feed = lambda settings: open_feed("demo", settings=settings)
+demo = open_source("demo", mode=Mode(realtime=True, loop=True))
+make_feed = lambda settings: Session(demo, settings, "auto")
 sys.exit(application.run(make_feed, json.loads(sys.argv[1])))
 """
 

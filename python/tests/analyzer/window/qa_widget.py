@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 from gnuradio import gr_unittest
-from gnuradio.gpudsp.analyzer.feed import Histogram, Tuner
-from gnuradio.gpudsp.sources.live import FrontEnd
+from gnuradio.gpudsp.analyzer.feed import Histogram
+from gnuradio.gpudsp.sources.controls import FrontEnd, Tuner
 
 from tests import support as qa
 from tests.support.window import (

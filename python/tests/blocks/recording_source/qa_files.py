@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""recording_source on files. qa_recordings reads every file and sample type with it."""
+"""recording_source on files. tests/sources/formats reads every kind of file with it."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from gnuradio import gpudsp, gr, gr_unittest
-from gnuradio.gpudsp.sources import open_block, synthetic
+from gnuradio.gpudsp.sources import Mode, open_source, synthetic
 from gnuradio.gpudsp.sources.formats import Options
 from scipy.signal import welch
 
@@ -365,27 +365,29 @@ class Gate(qa.Capture):
         return super().work([inputs[0][: self.limit - len(self)]], outputs)
 
 
-class OpenBlock(CountingCase):
+class Modes(CountingCase):
     def test_a_file_may_loop_and_retune(self):
         meta = self.counting(9, [{"frequency": 1}, {"sample_start": 4, "frequency": 2}])
-        with playing(open_block(str(meta), loop=True)) as (_, sink):
+        source = open_source(str(meta), mode=Mode(loop=True, follows_changes=True))
+        with playing(source.block()) as (_, sink):
             qa.wait_until(lambda: len(sink) > 9, "a second pass")
         tunings = [(tag.offset, tag.value) for tag in sink.tags if tag.key == "rx_freq"]
         self.assertEqual(tunings[:3], [(0, 1), (4, 2), (9, 1)])
 
     def test_demo_in_real_time(self):
-        block = open_block("demo", Options(rate=1e5), realtime=True)
-        facts = block.sample_type(), block.samp_rate(), block.center_freq()
+        source = open_source("demo", Options(rate=1e5), Mode(realtime=True))
+        facts = source.sample_type.name, source.rate, source.centre
         self.assertEqual(facts, ("cf32", 1e5, 434e6))
         began = time.monotonic()
-        with playing(block, np.complex64) as (_, sink):
+        with playing(source.block(), np.complex64) as (_, sink):
             qa.wait_until(lambda: len(sink) > 20_000, "samples")
             self.assertLessEqual(len(sink), (time.monotonic() - began) * 1e5)
         np.testing.assert_array_equal(sink.items[:, 0], synthetic.band(len(sink)))
 
     def test_demo_ends_unless_it_loops(self):
-        self.assertEqual(len(drain(open_block("demo"))), 4_800_000)
-        with playing(open_block("demo", loop=True), np.complex64) as (_, sink):
+        self.assertEqual(len(drain(open_source("demo").block())), 4_800_000)
+        endless = open_source("demo", mode=Mode(loop=True))
+        with playing(endless.block(), np.complex64) as (_, sink):
             qa.wait_until(lambda: len(sink) > 4_800_100, "a third second")
         expected = synthetic.band(100, 4_800_000)
         np.testing.assert_array_equal(sink.items[4_800_000:4_800_100, 0], expected)

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
-from gnuradio.gpudsp.sources import open_block, open_reader
+from gnuradio.gpudsp.sources import Mode, open_reader, open_source
 from gnuradio.gpudsp.sources.formats import Options, SampleType
 
 from tests import support as qa
@@ -86,7 +86,7 @@ class Pipes(FileCase):
         self.assertGreaterEqual(time.monotonic() - began, 0.2)
 
     def test_no_loop_and_no_seek(self):
-        source = open_block(str(self.named), loop=True)
+        source = open_source(str(self.named), mode=Mode(loop=True)).block()
         self.assertIsNone(source.samples())
         for attempt in (
             lambda: source.seek(0),

@@ -7,7 +7,7 @@ import os
 
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
-from gnuradio.gpudsp.sources import open_live
+from gnuradio.gpudsp.sources import Mode, open_source
 from gnuradio.gpudsp.sources.formats import Options, SampleType, describe
 
 from tests.support.recordings import PACKAGE_LOG, RAMP, ReadCase, drain
@@ -350,9 +350,9 @@ class Sigmf(ReadCase):
         self.assert_reads(meta, "ci16", RAMP, rate=5.0)
         tags = drain(gpudsp.recording_source(meta)).tags
         self.assertEqual(tags, [(0, "rx_rate", 48e3), (400, "rx_rate", 2e6)])
-        playback = open_live(str(meta), Options())
+        playback = open_source(str(meta), mode=Mode(follows_changes=True))
         playback.control("position", 400 / 48e3 + 100 / 2e6)
-        self.assertEqual(playback.block.position(), 500)
+        self.assertEqual(playback.position(), 500)
         self.assertAlmostEqual(playback.duration, 400 / 48e3 + 600 / 2e6, 12)
 
     def test_absurd_values_give_one_short_line(self):

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""SOURCE and its flags: `add_source` and `open_given` give a command every kind."""
+
+import argparse
+from dataclasses import fields
+from typing import Any
+
+from .. import flag_types
+from ..errors import GpudspError, Option
+from ..sources import Mode, Options, Source, open_source
+from ..sources.formats import SampleType
+from ..sources.opener import KINDS
+
+
+def add_source(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    """Add SOURCE, the flags that say what it holds, and those of each kind."""
+    usage = ", ".join(kind.usage for kind in reversed(KINDS))
+    parser.add_argument(
+        "source",
+        nargs="?" if default else None,
+        default=default,
+        metavar="SOURCE",
+        help=f"{usage} (default: {default})" if default else usage,
+    )
+    group = parser.add_argument_group("stretch of time")
+    group.add_argument(
+        "--start",
+        type=flag_types.seconds,
+        metavar="TIME",
+        help="leave out this much at first, in seconds or as 300ms, 5min or 1h",
+    )
+    group.add_argument(
+        "--seconds",
+        type=flag_types.seconds,
+        metavar="TIME",
+        help="read no more than this",
+    )
+    group = parser.add_argument_group("source (these override what a file says)")
+    group.add_argument(
+        "--format",
+        type=_sample_type,
+        metavar="TYPE",
+        help="cu8, cs8, cs16, cf32, or a SigMF datatype such as ri16_le",
+    )
+    group.add_argument("--rate", type=flag_types.rate, help="samples a second, as 2.4M")
+    group.add_argument("--freq", type=flag_types.frequency, help="centre frequency in Hz")
+    channels = group.add_mutually_exclusive_group()
+    channels.add_argument(
+        "--channel", type=int, metavar="N", help="read one of several channels, from 0"
+    )
+    channels.add_argument(
+        "--iq", action="store_true", help="read two real channels as I and Q"
+    )
+    group.add_argument(
+        "--capture", type=int, metavar="N", help="read one SigMF capture, from 0"
+    )
+    for kind in KINDS:
+        group = parser.add_argument_group(kind.title)
+        for name, settings in kind.flags.items():
+            group.add_argument(Option(name).as_flag(), **settings)
+
+
+def open_given(args: argparse.Namespace, mode: Mode | None = None) -> Source:
+    """Open SOURCE as the flags say. The caller closes it."""
+    return open_source(args.source, _options(args), mode, **_own_flags(args))
+
+
+def has_source_flags(args: argparse.Namespace) -> bool:
+    """Whether any flag of `add_source` is given."""
+    return _options(args) != Options() or bool(_own_flags(args))
+
+
+def _options(args: argparse.Namespace) -> Options:
+    return Options(**{each.name: getattr(args, each.name) for each in fields(Options)})
+
+
+def _own_flags(args: argparse.Namespace) -> dict[str, Any]:
+    values = {name: getattr(args, name) for kind in KINDS for name in kind.flags}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _sample_type(text: str) -> SampleType:
+    try:
+        return SampleType.parse(text)
+    except GpudspError as error:
+        raise argparse.ArgumentTypeError(error) from None
