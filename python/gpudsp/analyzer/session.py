@@ -51,6 +51,7 @@ class Session:
             raise GpudspError(str(error)) from None
         self._controls: dict[str, float] = {}
         self._problem = ""
+        self._has_ended = False
         self._logged, self._reminder_at = "", 0.0
         self._closing = threading.Event()
         self._worker = threading.Thread(target=self._work, name="session", daemon=True)
@@ -114,6 +115,12 @@ class Session:
 
     def _log_news(self) -> None:
         status = self.status()
+        if status.ended and not self._has_ended:
+            self._has_ended = True
+            try:
+                self._source.check_end()
+            except GpudspError as error:
+                self._problem = str(error)
         # A lost source says so itself, before it calls a driver that may never return.
         if status.problem not in ("", self._logged) and not self._source.is_lost:
             log.warning("%s %s", times.now(), status.problem)

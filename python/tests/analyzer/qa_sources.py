@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Each kind of SOURCE as a feed."""
 
-import importlib.util
 import json
 import subprocess
 import sys
-import unittest
 
 import numpy as np
 import pmt
@@ -24,6 +22,7 @@ from tests.support.feeds import (
     tone,
     wait_for_status,
 )
+from tests.support.senders import named_pipe, needs_zmq
 
 
 @qa.on_every_device
@@ -90,6 +89,15 @@ class Streams(FeedCase):
         )
         self.assertEqual(output.split()[-3:], [b"100", b"16000.0", b"None"])
 
+    def test_a_pipe_that_ends_before_its_stretch(self):
+        feed = self.open(
+            named_pipe(self, tone(32_000, 0.25)), Options(rate=64e3, start=1)
+        )
+        wait_for_status(feed, lambda status: status.problem)
+        self.assertIn(
+            "ends at 0.5 s, so --start 1 leaves no samples", feed.status().problem
+        )
+
     def test_zeromq(self):
         sender, top = zeromq.pub_sink(4, 1, "tcp://127.0.0.1:0"), gr.top_block()
         items = qa.encode(tone(4096, 0.25, 0.5), "ci16")[0]
@@ -151,7 +159,7 @@ class Streams(FeedCase):
                 self.assertEqual(feed.status().problem, "")
                 feed.close()
 
-    @unittest.skipUnless(importlib.util.find_spec("zmq"), "pyzmq is not installed")
+    @needs_zmq
     def test_what_cannot_be_shown_is_named(self):
         _, socket = open_socket("PUB", "", 2**20)
         self.addCleanup(close_socket, socket)

@@ -14,7 +14,7 @@ from gnuradio import gr_unittest
 from gnuradio.gpudsp.sources import synthetic
 
 from tests import support as qa
-from tests.splitting.qa_split import formula
+from tests.support.channels import formula
 from tests.support.examples import EXAMPLES, ExampleCase
 
 

@@ -4,6 +4,7 @@
 import numpy as np
 from gnuradio import blocks, gr, gr_unittest
 from gnuradio.gpudsp.sources import synthetic
+from gnuradio.gpudsp.sources.formats.sample_types import NATIVE
 
 from tests import support as qa
 from tests.support.grc import DEFINITIONS, BlockTestCase, make, place
@@ -22,6 +23,17 @@ class EveryBlock(BlockTestCase, FileCase):
                 block = place(name, **required.get(name, {}))
                 self.assertEqual(block.category, ["GPU DSP"])
                 self.assert_ports_match(block)
+
+    def test_offers_every_sample_type_or_none(self):
+        import yaml  # GRC's own dependency
+
+        lists = [
+            parameter["options"]
+            for path in DEFINITIONS.glob("*.block.yml")
+            for parameter in yaml.safe_load(path.read_text())["parameters"]
+            if "cu8" in parameter.get("options", ())
+        ]
+        self.assertEqual({tuple(options) for options in lists}, {NATIVE})
 
 
 @qa.needs_grc

@@ -2,12 +2,9 @@
 """Radios, on a mock driver that has the quirks of the real ones."""
 
 import argparse
-import os
-import unittest
-from pathlib import Path
 
 import numpy as np
-from gnuradio import gpudsp, gr_unittest
+from gnuradio import gr_unittest
 from gnuradio.gpudsp.analyzer.feed import Settings
 from gnuradio.gpudsp.analyzer.remote import wire
 from gnuradio.gpudsp.analyzer.session import Session
@@ -24,17 +21,14 @@ from tests.support.feeds import (
     wait_for_status,
 )
 from tests.support.recordings import PACKAGE_LOG
-
-DRIVERS = Path(gpudsp.gpudsp_python.__file__).parents[3] / "mock_radio"
-os.environ["SOAPY_SDR_PLUGIN_PATH"] = str(DRIVERS)
-RADIO = "soapy:driver=gpudsp_mock"
+from tests.support.senders import RADIO, needs_radio
 
 
 def level(frame):
     return round(10 * np.log10(frame.mean.max() + 1e-30), 1)
 
 
-@unittest.skipUnless(any(DRIVERS.glob("*.so")), "the mock SoapySDR driver is not built")
+@needs_radio
 class Radios(FeedCase):
     def assert_hears_the_carrier(self, frame):
         """Only it, and at one level."""

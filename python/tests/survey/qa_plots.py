@@ -4,10 +4,11 @@
 import importlib.util
 import io
 import unittest
+from dataclasses import replace
 
 import numpy as np
 from gnuradio import gr_unittest
-from gnuradio.gpudsp.survey import Survey
+from gnuradio.gpudsp.survey import Event, Flags, Survey
 from gnuradio.gpudsp.survey.waterfall import MAX_ROWS, Waterfall
 from scipy import ndimage
 
@@ -59,6 +60,21 @@ class Pictures(gr_unittest.TestCase):
             is_hot = (np.abs(picture - cm.inferno(1.0)) < 0.01).all(axis=2)
             _, spots = ndimage.label(is_hot[:, :-105])  # without the colour bar
             self.assertEqual(spots, 101 * 103)
+
+    def test_a_later_start_moves_the_scale_and_no_cell_or_box(self):
+        spectra = np.random.default_rng(0).random((100, 1024), np.float32)
+        survey = survey_of(spectra)
+        event = Event(500_000, 200_000, 100e6, 100.1e6, False)
+        mask = Waterfall(1024, np.add)
+        mask.add(np.float32(spectra > 0.9))
+        survey = replace(survey, flags=Flags(survey.mean, survey.mean, mask, [event]))
+        early, late = (
+            pixels(plots.draw_mask, replace(survey, skipped=s)) for s in (0, 64)
+        )
+        inside = np.s_[100:-100, 150:-150]
+        self.assertLess(np.mean(early[inside] != late[inside]), 1e-3)
+        axes = plots._waterfall(replace(survey, skipped=64), "gray")[1]
+        np.testing.assert_allclose(axes.get_ylim(), (64 + 1.6384, 64))
 
     def test_one_bin_of_many_reaches_the_top_of_the_spectrum(self):
         spectra = np.full((1, 1 << 18), 1e-9, np.float32)

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`serve`, the feed that `view` makes of it, and the messages between them."""
 
-import importlib.util
 import json
 import os
 import pickle
 import signal
 import subprocess
 import sys
-import unittest
 from dataclasses import asdict, replace
 from unittest import mock
 
@@ -25,8 +23,8 @@ from gnuradio.gpudsp.sources.controls import Tuner
 from tests import support as qa
 from tests.support.commands import PROGRAM, CommandCase, run
 from tests.support.feeds import next_frame, peak_hz, tone, wait_for_status
+from tests.support.senders import needs_zmq
 
-needs_zmq = unittest.skipUnless(importlib.util.find_spec("zmq"), "pyzmq is not installed")
 SETTINGS = Settings(nfft=64)
 STATUS = Status("é\n", "cpu", 1.5, 2, tuner=Tuner(3.0, (1.0, 2.0)), position=0.5)
 

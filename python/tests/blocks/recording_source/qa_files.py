@@ -81,6 +81,7 @@ class Arguments(FileCase):
             ({"expect": "cf32"}, "expect='cf32': .* gives ri16"),
             ({"output": "ci8"}, "output='ci8': must be cf32 or rf32, or None"),
             ({"path": 5}, "path=5"),
+            ({"path": self.folder / "a --rate 1"}, "a --rate 1: no such file"),
             ({"path": self.folder / "gone"}, "no such file"),
             ({"path": self.write("x.cu8")}, "rate is unknown; give rate, such as"),
         ]:

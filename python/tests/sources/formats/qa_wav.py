@@ -203,6 +203,8 @@ class Wav(ReadCase):
         stamped = [chunk(b"kiwi", bytes(10)) + chunk(b"data", bytes(p)) for p in pieces]
         path = self.wav(fmt(), *stamped, name="20260101T120000Z_77500_home_iq.wav")
         self.assert_reads(path, "ci16", RAMP)
+        stretch = {"rate": 1.0, "start": 500, "seconds": 100}
+        self.assert_reads(path, "ci16", RAMP[1000:1200], **stretch)
         source = gpudsp.recording_source(path)
         source.seek(500)
         sink = drain(source, np.int16)
