@@ -74,7 +74,7 @@ class Clipping(FeedCase):
         items, share = overdriven("ci8", 640_000)
         path = self.write("x_1M_64k.cs8", items, items // 4)
         with self.assertLogs(PACKAGE_LOG) as logs:
-            feed = self.open(path)
+            feed = self.open(path, loop=False)
             wait_for_status(feed, lambda status: status.clipped and logs.output)
         self.assertAlmostEqual(feed.status().clipped, share, delta=0.02)
         self.assertIn("clipped", logs.output[0])

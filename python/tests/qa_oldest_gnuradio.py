@@ -29,9 +29,8 @@ MODULES = {"analog", "filter", "network", "qtgui", "soapy", "zeromq", *KNOWN}
 def attributes():
     package = qa.CHECKOUT / "python" / "gpudsp"
     for path in package.rglob("*.py"):
-        if not path.name.startswith("qa_"):
-            nodes = ast.walk(ast.parse(path.read_text()))
-            yield from (node for node in nodes if isinstance(node, ast.Attribute))
+        nodes = ast.walk(ast.parse(path.read_text()))
+        yield from (node for node in nodes if isinstance(node, ast.Attribute))
 
 
 class Calls(qa.TestCase):

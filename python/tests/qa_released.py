@@ -18,7 +18,8 @@ from tests.support.window import HAS_QT
 
 NAMES = {
     "": """backends block channelizer channelizer_taps cuda_problem fft fft2d gpu_info
-        gpus next_fast_size persistence recording_source rfi_flagger version welch_psd""",
+        gpus next_fast_size persistence recording_source rfi_flagger version
+        welch_psd""",
     ".sources": "ReaderSource open_reader synthetic",
     ".sources.synthetic": """CHANNELS CHANNEL_SPACING RATE SECONDS STATIONS
         SyntheticReader band""",

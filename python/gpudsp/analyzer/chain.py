@@ -11,7 +11,6 @@ import numpy as np
 from gnuradio import blocks, gpudsp
 
 from ..clipping import ClipWatch
-from ..sources.formats import SampleType
 from .feed import Frame, Histogram, Settings
 from .limits import window_spec
 from .mailbox import Mailbox
@@ -55,7 +54,7 @@ class Chain:
         self._first_epoch = next(_chains) << 32
         self._cells = 0.0, 0.0, 0, 0  # a Histogram's fields
         self._cells_from = math.inf  # the first histogram that has them
-        self._is_real = not SampleType.parse(stream.input).is_complex
+        self._is_real = stream.input.startswith("r")
         self._bins = settings.nfft // 2 if self._is_real else settings.nfft
         self._overlap = int(settings.nfft * settings.overlap)
         self._hop = settings.nfft - self._overlap

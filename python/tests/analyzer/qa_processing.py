@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import time
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 from gnuradio import blocks, gr, gr_unittest
@@ -91,9 +92,14 @@ class Processing(qa.TestCase):
             feed.push(loud if row == 29 else quiet)
         feed.end()
         with self.running(feed, analyzer):
-            while not analyzer.status().ended:
-                time.sleep(0.4)
+            for part in (0.4, 0.8):
+                qa.wait_until(
+                    lambda part=part: analyzer.samples() > part * feed.pushed,
+                    "samples",
+                    analyzer.samples,
+                )
                 frames.append(analyzer.take())
+            qa.wait_until(lambda: analyzer.status().ended, "the end", analyzer.samples)
         frames = [frame for frame in [*frames, analyzer.take()] if frame]
         self.assertGreater(feed.pushed, 1e8)
         self.assertEqual(sum(frame.segments for frame in frames) * 4096, feed.pushed)
@@ -207,7 +213,8 @@ class Processing(qa.TestCase):
     def test_settings_given_before_the_start_take_effect(self):
         analyzer = self.make(rate=2e6)
         analyzer.configure(replace(SMALL, nfft=64))
-        time.sleep(0.1)  # in no flowgraph yet
+        with mock.patch.object(analyzer, "samples", return_value=0) as poll:
+            qa.wait_until(lambda: poll.call_count > 1, "a whole poll in no flowgraph")
         with self.endless(analyzer):
             frame = next_frame(analyzer, lambda frame: frame.settings.nfft == 64)
         self.assertEqual(peak_hz(frame), 1.5e6)

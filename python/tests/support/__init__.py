@@ -4,6 +4,7 @@
 import contextlib
 import faulthandler
 import importlib.util
+import math
 import os
 import queue
 import shutil
@@ -108,10 +109,17 @@ def item_sizes(signature):
     return [signature.sizeof_stream_item(n) for n in range(signature.max_streams())]
 
 
-def wait_until(condition, what):
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
+def wait_until(condition, what, progress=lambda: None):
+    """Gives up only on a hang: WAIT_SECONDS in which `progress()` has not changed."""
+    last, deadline = progress(), time.monotonic() + WAIT_SECONDS
+    while True:
+        is_late = time.monotonic() > deadline  # before the last look, not after it
+        if condition():
+            return TestCase.note_progress()
+        if (now := progress()) != last:
+            last, deadline = now, time.monotonic() + WAIT_SECONDS
+            TestCase.note_progress()
+        elif is_late:
             raise AssertionError(f"gave up waiting for {what}")
         time.sleep(0.0002)
 
@@ -295,14 +303,24 @@ class TestCase(gr_unittest.TestCase):
     """A test whose hang ends the process with a traceback of every thread."""
 
     device = "cpu"
+    _watched_since = math.inf  # while no test runs
+
+    @staticmethod
+    def note_progress():
+        """Puts off that end, so that a slow machine is not taken for a hang."""
+        if time.monotonic() > TestCase._watched_since + 1:
+            TestCase._watched_since = time.monotonic()
+            faulthandler.dump_traceback_later(TEST_SECONDS, exit=True)
 
     def setUp(self):
         if self.device == "cuda" and (problem := gpudsp.cuda_problem()):
             if os.environ.get("GPUDSP_DEVICE", "").startswith("cuda"):
                 self.fail(f"GPUDSP_DEVICE asks for a GPU: {problem}")
             self.skipTest(problem)
-        faulthandler.dump_traceback_later(TEST_SECONDS, exit=True)
+        TestCase._watched_since = -math.inf
+        self.note_progress()
         self.addCleanup(faulthandler.cancel_dump_traceback_later)
+        self.addCleanup(setattr, TestCase, "_watched_since", math.inf)
         # A test run in the background inherits these as ignored, and would pass that on.
         for number, handler in (
             (signal.SIGINT, signal.default_int_handler),

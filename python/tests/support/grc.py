@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reads the files in grc/ as GNU Radio Companion does, for the qa_grc files."""
+"""Reads the files in grc/ as GNU Radio Companion does, for the tests in grc/."""
 
 import ast
 import functools

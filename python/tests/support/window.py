@@ -27,7 +27,7 @@ if HAS_QT := all(map(importlib.util.find_spec, ("PyQt5", "pyqtgraph"))):
     from PyQt5 import sip
     from PyQt5.QtCore import QEvent, QPointF, Qt
     from PyQt5.QtGui import QImage, QMouseEvent
-    from PyQt5.QtTest import QTest
+    from PyQt5.QtTest import QSignalSpy, QTest
     from PyQt5.QtWidgets import QApplication
 
 RATE, CENTRE = 1e6, 100e6
@@ -52,8 +52,8 @@ def application():
     return made
 
 
-def wait_for(condition, what):
-    qa.wait_until(lambda: QTest.qWait(5) or condition(), what)
+def wait_for(condition, what, **more):
+    qa.wait_until(lambda: QTest.qWait(5) or condition(), what, **more)
 
 
 def tone(hz, level_db, length):
@@ -126,7 +126,7 @@ class WindowCase(qa.TestCase):
         self.spectrum, self.waterfall = widget.plots.spectrum, widget.plots.waterfall
         widget.resize(1280, 720)
         widget.show()
-        self.assertTrue(QTest.qWaitForWindowExposed(widget))
+        self.assertTrue(QTest.qWaitForWindowExposed(widget, 1000 * qa.WAIT_SECONDS))
         QApplication.setActiveWindow(widget)
 
     def start(self, source, analyzer):
@@ -145,12 +145,22 @@ class WindowCase(qa.TestCase):
         self.show(analyzer)
 
     def wait_for_segments(self, count):
-        wait_for(lambda: self.model.segments >= count, f"{count} segments")
+        wait_for(
+            lambda: self.model.segments >= count,
+            f"{count} segments",
+            progress=lambda: self.model.segments,
+        )
 
     def draw(self):
         """Waits until a ScriptedFeed's frames are on show."""
         wait_for(lambda: not self.feed.frames, "the frames to be taken")
-        QTest.qWait(30)
+        QApplication.processEvents()
+
+    def wait_for_timers(self):
+        """Until the window has looked for a frame and at the status."""
+        spies = [QSignalSpy(timer.timeout) for timer in self.widget._timers]
+        wait_for(lambda: all(map(len, spies)), "the window's timers")
+        QApplication.processEvents()
 
     def press(self, keys, modifier=None):
         for key in keys if isinstance(keys, str) else [keys]:

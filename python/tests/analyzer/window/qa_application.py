@@ -21,7 +21,7 @@ if HAS_QT:
     from gnuradio.gpudsp.analyzer.window import application, preferences
     from PyQt5.QtWidgets import QApplication
 
-# Says when it has drawn, then closes its window if asked to.
+# Says when it has drawn and when it has the keyboard, and closes its window if asked to.
 PROGRAM = """
 import json, signal, sys
 from gnuradio.gpudsp.analyzer.session import Session
@@ -30,6 +30,8 @@ from gnuradio.gpudsp.sources import Mode, open_source
 from PyQt5.QtCore import QTimer
 
 class Watched(application.AnalyzerWidget):
+    has_drawn = False
+
     def showEvent(self, _):
         self.watch = QTimer(self, interval=20, timeout=self.look)
         self.watch.start()
@@ -37,8 +39,11 @@ class Watched(application.AnalyzerWidget):
             signal.raise_signal(signal.SIGTERM)
 
     def look(self):
-        if self.plots.spectrum.frames_painted > 2:
+        if self.has_drawn and self.isActiveWindow():
             self.watch.stop()
+            print("active", flush=True)
+        elif not self.has_drawn and self.plots.spectrum.frames_painted > 2:
+            self.has_drawn = True
             print("drawn", len(self.model.frame.mean), int(self.winId()), flush=True)
             if sys.argv[2] == "close":
                 self.close()
@@ -95,10 +100,9 @@ class Program(WindowCase):
     @unittest.skipUnless(USES_X and shutil.which("xdotool"), "needs Xvfb and xdotool")
     def test_keys_from_the_x_server(self):
         _, window = self.launch("stay")
-        keys = "key", "--delay", "100", "bracketright", "d", "ctrl+q"
-        subprocess.run(
-            ["xdotool", "windowfocus", "--sync", window, "sleep", ".3", *keys], check=True
-        )
+        subprocess.run(["xdotool", "windowfocus", "--sync", window], check=True)
+        self.assertIn("active\n", self.process.stdout)
+        subprocess.run(["xdotool", "key", "bracketright", "d", "ctrl+q"], check=True)
         self.assert_ends_cleanly()
         settings, view = preferences.load()
         self.assertEqual((settings.nfft, view.delta), (8192, True))

@@ -9,7 +9,6 @@ from tests.support.window import CENTRE, HAS_QT, RATE, WindowCase, tone, wait_fo
 
 if HAS_QT:
     from PyQt5.QtCore import Qt
-    from PyQt5.QtTest import QTest
 
 NFFT, LENGTH = 4096, 100_000
 BIN_HZ = RATE / NFFT
@@ -64,7 +63,8 @@ class Readings(WindowCase):
         for piece in (tone(RATE / 8, -20, 2 * NFFT).astype(np.complex64), quiet):
             source.push(piece)
         wait_for(lambda: self.feed.samples() == source.pushed, "the samples")
-        QTest.qWait(150)
+        wait_for(lambda: self.feed._mailbox._frame, "a frame to wait")
+        self.wait_for_timers()
         self.assertIs(self.model.frame, frame)
         self.press(" ")
         self.wait_for_segments(80)

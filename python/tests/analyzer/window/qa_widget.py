@@ -42,7 +42,7 @@ class ScriptedCase(WindowCase):
 
     def set_status(self, **fields):
         self.feed.state = replace(self.feed.state, **fields)
-        QTest.qWait(250)
+        self.wait_for_timers()
 
 
 class Drawing(ScriptedCase):
@@ -150,7 +150,7 @@ class Controls(ScriptedCase):
     def test_zoom_and_pan_are_linked_and_reach_the_feed(self):
         self.press("+")
         self.drag(self.waterfall, Qt.LeftButton, CENTRE + 100e3, CENTRE)
-        wait_for(lambda: self.feed.asked.span != (0, 1), "the span")
+        wait_for(lambda: self.feed.asked.span[0] > 0.3, "the span")
         np.testing.assert_allclose(self.feed.asked.span, (0.35, 0.85), atol=0.003)
         self.assertEqual(self.spectrum.span(), self.waterfall.span())
         levels = self.spectrum.levels()
@@ -250,7 +250,7 @@ class Controls(ScriptedCase):
     def save(self, key, path):
         self.press(key, Qt.ControlModifier)
         (dialog,) = [d for d in self.widget.findChildren(QFileDialog) if d.isVisible()]
-        QTest.qWaitForWindowExposed(dialog)
+        QTest.qWaitForWindowExposed(dialog, 1000 * qa.WAIT_SECONDS)
         QApplication.setActiveWindow(dialog)
         self.type_in(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
         wait_for(self.widget.status_bar.notice.isVisible, "a message")

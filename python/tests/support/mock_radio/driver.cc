@@ -235,7 +235,9 @@ public:
             std::this_thread::sleep_for(patience);
             return SOAPY_SDR_TIMEOUT;
         }
-        d_due += seconds(double(count) / d_rate);
+        // It never catches up, so on any machine a count of reads is a least time.
+        d_due = std::max<decltype(d_due)>(d_due, clock_type::now()) +
+                seconds(double(count) / d_rate);
         std::this_thread::sleep_until(d_due);
         if (++d_reads > reads_before_overflows &&
             d_reads % reads_between_overflows == 0 && d_overflows-- > 0 &&
