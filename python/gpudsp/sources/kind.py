@@ -29,6 +29,6 @@ class Kind:
     open: Callable[..., Source]
     # Its own flags, by their names in Python, with what `add_argument` takes for each.
     flags: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    title: str = ""  # of those flags in the help
-    # Says of those that are given what they are for: "--gain is for a radio".
-    purpose: Callable[..., str] = lambda **flags: ""
+    title: str = ""  # what those flags are for, such as "radio"
+    # Given some of them, words to use in place of "--FLAG is for a TITLE".
+    purpose: Callable[..., str] | None = None

@@ -3,7 +3,7 @@
 
 from typing import Any
 
-from ..errors import GpudspError
+from ..errors import GpudspError, Option
 from . import demo, radio, recorded, subscription
 from .formats import Options
 from .kind import Mode
@@ -24,6 +24,10 @@ def open_source(
     kind = next(each for each in KINDS if each.matches(source))
     for other in KINDS:
         if foreign := other.flags.keys() & flags.keys() - kind.flags.keys():
-            purpose = other.purpose(**{name: flags[name] for name in foreign})
-            raise GpudspError(f"{purpose}, and {source} is not one")
+            purpose = Option(min(foreign)), f" is for a {other.title}"
+            given = {name: flags[name] for name in foreign}
+            raise GpudspError(
+                *([other.purpose(**given)] if other.purpose else purpose),
+                f", and {source} is not one",
+            )
     return kind.open(source, options or Options(), mode or Mode(), **flags)

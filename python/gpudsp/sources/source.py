@@ -52,9 +52,8 @@ class Source(ABC):
         """Look after the source. True if it has begun anew, perhaps at another tuning."""
         return False
 
-    def finish(self) -> None:
-        """End an endless source, so that the flowgraph finishes what has come."""
-        raise NotImplementedError
+    def finish(self) -> None:  # noqa: B027
+        """If `is_endless`: end it, so that the flowgraph finishes what has come."""
 
     def check_end(self) -> None:
         """After a pass: raise the fault that ended it, or warn of what it lacks."""

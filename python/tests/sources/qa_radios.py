@@ -2,6 +2,7 @@
 """Radios, on a mock driver that has the quirks of the real ones."""
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 from gnuradio import gr_unittest
@@ -69,6 +70,16 @@ class Radios(FeedCase):
         self.assertEqual(
             (status.overflows, status.problem, status.tuner.gain), (0, "", 40)
         )
+
+    def test_a_stretch_takes_controls_and_new_settings(self):
+        feed = self.open_with("", "--rate 1M --start 0.2 --seconds 1h")
+        self.assert_hears_the_carrier(next_frame(feed))
+        feed.control("frequency", 100.1e6)
+        self.assert_hears_the_carrier(
+            next_frame(feed, lambda f: f.center_freq == 100.1e6)
+        )
+        feed.configure(replace(FLAT, nfft=256))
+        self.assert_hears_the_carrier(next_frame(feed, lambda f: len(f.mean) == 256))
 
     def test_overflows_are_counted(self):
         feed = self.open(RADIO + ",overflows=3")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The messages between `serve` and `view`: JSON, then raw arrays. See docs/commands.md.
+"""The messages between `serve` and `view`: JSON, then raw arrays. See docs/protocol.md.
 
 Whatever is wrong with a message, reading it raises ValueError.
 """
