@@ -2,6 +2,7 @@
 """Each kind of SOURCE as a feed."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -170,13 +171,13 @@ class Streams(FeedCase):
             def has_problem(status):
                 for message in messages:
                     socket.send_multipart(message)
-                return problem in status.problem
+                return re.search(problem, status.problem)
 
             wait_for_status(feed, has_problem)
 
         send_until("not whole cf32 samples", [bytes(4100)])
         both = [b"a", tone(65536, 0.25).tobytes()], [b"b", tone(65536, -0.25).tobytes()]
-        send_until("several keys", *both)
+        send_until("several keys; only .[ab]", *both)
         self.assertLess(next_frame(feed).maximum[[256, 768]].min(), 1e-9)
 
 
