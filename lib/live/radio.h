@@ -35,12 +35,13 @@ public:
     template <typename Action>
     auto with_device(Action action)
     {
-        const auto lock = turn();
+        const auto lock = lock_device();
         return action(device());
     }
 
     /// Streams with the device's present settings, once earlier samples are out of its
-    /// buffers. The first sample is tagged with rx_rate and rx_freq.
+    /// buffers. The first sample is tagged with rx_rate, rx_freq, and rx_time by the
+    /// computer's clock.
     void resume();
 
     /// How long reads have brought nothing, since resume() at most.
@@ -57,9 +58,10 @@ public:
 private:
     using clock = std::chrono::steady_clock;
 
-    std::unique_lock<std::mutex> turn();
+    std::unique_lock<std::mutex> lock_device();
     SoapySDR::Device& device() const;
     int read(void* samples, std::size_t room);
+    void tag(int count);
     void note_fault(const std::string& text);
 
     std::mutex d_queue; ///< without it, the reading thread would win d_mutex every time

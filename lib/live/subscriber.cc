@@ -2,6 +2,7 @@
 #include "live/subscriber.h"
 
 #include "live/tag_header.h"
+#include "source/downstream.h"
 
 #include <gnuradio/io_signature.h>
 #include <zmq.h>
@@ -44,10 +45,16 @@ public:
 
     ~subscriber_impl() override { zmq_msg_close(&d_message); }
 
-    bool drops_misfits() const override
+    bool drops_partial_samples() const override
     {
         const std::lock_guard lock(d_mutex);
-        return clock::now() < d_misfit_until;
+        return clock::now() < d_partial_until;
+    }
+
+    bool is_silent() const override
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_waiting_since && clock::now() > *d_waiting_since + recently;
     }
 
     std::optional<std::string> chosen_key() const override
@@ -58,6 +65,9 @@ public:
 
     int work(int room, gr_vector_const_void_star&, gr_vector_void_star& out) override
     {
+        if (source::downstream_is_done(*this)) {
+            return WORK_DONE;
+        }
         std::size_t count = 0;
         for (int messages = 0;
              count < std::size_t(room) && messages < most_queued_messages;
@@ -66,6 +76,12 @@ public:
                 break;
             }
             count += give(static_cast<char*>(out[0]), count, room - count);
+        }
+        const std::lock_guard lock(d_mutex);
+        if (count > 0) {
+            d_waiting_since.reset();
+        } else if (!d_waiting_since) {
+            d_waiting_since = clock::now();
         }
         return int(count);
     }
@@ -107,7 +123,7 @@ private:
         d_header = tag_header::read(part).value_or(tag_header());
         part.remove_prefix(d_header.bytes);
         if (part.size() % d_item_bytes != 0) {
-            d_misfit_until = clock::now() + recently;
+            d_partial_until = clock::now() + recently;
             return true;
         }
         d_samples = part;
@@ -160,7 +176,8 @@ private:
 
     mutable std::mutex d_mutex; ///< guards the rest
     std::string d_key;
-    clock::time_point d_key_until, d_other_key_until, d_misfit_until;
+    std::optional<clock::time_point> d_waiting_since;
+    clock::time_point d_key_until, d_other_key_until, d_partial_until;
 };
 
 } // namespace

@@ -2,18 +2,16 @@
 """Radios, on a mock driver that has the quirks of the real ones."""
 
 import argparse
-import os
-import unittest
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-from gnuradio import gpudsp, gr_unittest
-from gnuradio.gpudsp.analyzer.feed import Settings, Tuner
+from gnuradio import gr_unittest
+from gnuradio.gpudsp.analyzer.feed import Settings
 from gnuradio.gpudsp.analyzer.remote import wire
 from gnuradio.gpudsp.analyzer.session import Session
 from gnuradio.gpudsp.commands import live
 from gnuradio.gpudsp.errors import GpudspError
-from gnuradio.gpudsp.sources.formats import Options
+from gnuradio.gpudsp.sources.controls import Tuner
 
 from tests.support.feeds import (
     FLAT,
@@ -24,17 +22,14 @@ from tests.support.feeds import (
     wait_for_status,
 )
 from tests.support.recordings import PACKAGE_LOG
-
-DRIVERS = Path(gpudsp.gpudsp_python.__file__).parents[3] / "mock_radio"
-os.environ["SOAPY_SDR_PLUGIN_PATH"] = str(DRIVERS)
-RADIO = "soapy:driver=gpudsp_mock"
+from tests.support.senders import RADIO, needs_radio
 
 
 def level(frame):
     return round(10 * np.log10(frame.mean.max() + 1e-30), 1)
 
 
-@unittest.skipUnless(any(DRIVERS.glob("*.so")), "the mock SoapySDR driver is not built")
+@needs_radio
 class Radios(FeedCase):
     def assert_hears_the_carrier(self, frame):
         """Only it, and at one level."""
@@ -54,7 +49,7 @@ class Radios(FeedCase):
         return self.log.read_text().split()
 
     def test_controls(self):
-        feed = self.open(RADIO, Options(rate=1e6, freq=100.1e6), gain=10)
+        feed = self.open_with("", "--rate 1M --freq 100.1M --gain 10")
         tuner = Tuner(10, (24e6, 1.7e9), (250e3, 3.2e6), (0, 40))
         self.assertEqual(feed.status().tuner, tuner)
         for name, value, wanted in (
@@ -75,6 +70,16 @@ class Radios(FeedCase):
         self.assertEqual(
             (status.overflows, status.problem, status.tuner.gain), (0, "", 40)
         )
+
+    def test_a_stretch_takes_controls_and_new_settings(self):
+        feed = self.open_with("", "--rate 1M --start 0.2 --seconds 1h")
+        self.assert_hears_the_carrier(next_frame(feed))
+        feed.control("frequency", 100.1e6)
+        self.assert_hears_the_carrier(
+            next_frame(feed, lambda f: f.center_freq == 100.1e6)
+        )
+        feed.configure(replace(FLAT, nfft=256))
+        self.assert_hears_the_carrier(next_frame(feed, lambda f: len(f.mean) == 256))
 
     def test_overflows_are_counted(self):
         feed = self.open(RADIO + ",overflows=3")

@@ -1,31 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`serve`, the feed that `view` makes of it, and the messages between them."""
 
-import importlib.util
 import json
 import os
 import pickle
 import signal
 import subprocess
 import sys
-import unittest
 from dataclasses import asdict, replace
 from unittest import mock
 
 import numpy as np
 from gnuradio import gr_unittest
-from gnuradio.gpudsp.analyzer.feed import Frame, Histogram, Settings, Status, Tuner
+from gnuradio.gpudsp.analyzer.feed import Frame, Histogram, Settings, Status
 from gnuradio.gpudsp.analyzer.mailbox import Mailbox
 from gnuradio.gpudsp.analyzer.remote import wire
 from gnuradio.gpudsp.analyzer.remote.client import RemoteFeed
 from gnuradio.gpudsp.analyzer.remote.server import Server
 from gnuradio.gpudsp.analyzer.remote.sockets import close_socket, open_socket
+from gnuradio.gpudsp.sources.controls import Tuner
 
 from tests import support as qa
 from tests.support.commands import PROGRAM, CommandCase, run
 from tests.support.feeds import next_frame, peak_hz, tone, wait_for_status
+from tests.support.senders import needs_zmq
 
-needs_zmq = unittest.skipUnless(importlib.util.find_spec("zmq"), "pyzmq is not installed")
 SETTINGS = Settings(nfft=64)
 STATUS = Status("é\n", "cpu", 1.5, 2, tuner=Tuner(3.0, (1.0, 2.0)), position=0.5)
 
