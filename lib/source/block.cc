@@ -15,7 +15,7 @@
 #include <chrono>
 #include <utility>
 
-namespace gr::gpudsp {
+namespace gr::gpudsp::source {
 namespace {
 
 using clock = std::chrono::steady_clock;
@@ -59,7 +59,7 @@ private:
 class recording_source_impl final : public recording_source
 {
 public:
-    recording_source_impl(const options& given, const source::frame_format& format)
+    recording_source_impl(const options& given, const frame_format& format)
         : gr::sync_block(
               "recording_source",
               gr::io_signature::make(0, 0, 0),
@@ -153,7 +153,7 @@ public:
              gr_vector_const_void_star& /*inputs*/,
              gr_vector_void_star& outputs) override
     {
-        if (source::downstream_is_done(*this)) {
+        if (downstream_is_done(*this)) {
             return WORK_DONE;
         }
         try {
@@ -188,7 +188,7 @@ private:
             return WORK_DONE;
         }
 
-        const source::timeline::place next = d_timeline.find(first);
+        const timeline::place next = d_timeline.find(first);
         const double rate = next.owner.samp_rate.value_or(d_rate);
         std::int64_t count = std::min(room, next.together);
         count = d_throttle ? d_throttle->wait(count, rate) : count;
@@ -245,9 +245,9 @@ private:
         }
     }
 
-    const source::frame_format d_format;
-    source::reader d_reader;
-    const source::timeline d_timeline;
+    const frame_format d_format;
+    reader d_reader;
+    const timeline d_timeline;
     const double d_rate;
     std::optional<throttle> d_throttle;
     std::atomic<bool> d_loop = false;
@@ -256,12 +256,15 @@ private:
     mutable std::mutex d_mutex; ///< guards changes to the rest
     std::atomic<std::int64_t> d_position = 0;
     std::int64_t d_since_seek = 0; ///< samples given; a new run goes no further back
-    source::read_ahead d_ahead;
+    read_ahead d_ahead;
     bool d_jumped = true;
     std::string d_error;
 };
 
 } // namespace
+} // namespace gr::gpudsp::source
+
+namespace gr::gpudsp {
 
 recording_source::sptr recording_source::make(const options& given)
 {
@@ -272,8 +275,8 @@ recording_source::sptr recording_source::make(const options& given)
                "must be positive, or 0 if unknown and not realtime");
     }
     in_range("buffer_bytes", given.buffer_bytes.value_or(0), 0, stream::max_ring_bytes);
-    return gnuradio::make_block_sptr<recording_source_impl>(given,
-                                                            source::frame_format(given));
+    return gnuradio::make_block_sptr<source::recording_source_impl>(
+        given, source::frame_format(given));
 }
 
 } // namespace gr::gpudsp

@@ -28,13 +28,8 @@ frame_format::frame_format(const recording_source_options& given)
     d_part_bytes = std::stoul(name.str(3).substr(1)) / 8;
     d_big_endian = name[4] == "_be" && d_part_bytes > 1;
 
-    const std::map<std::string, sample_type> native = {
-        { "cf32", sample_type::cf32 }, { "cf64", sample_type::cf64 },
-        { "rf32", sample_type::rf32 }, { "rf64", sample_type::rf64 },
-        { "ci16", sample_type::ci16 }, { "ri16", sample_type::ri16 },
-        { "ci8", sample_type::ci8 },   { "ri8", sample_type::ri8 },
-        { "cu8", sample_type::cu8 }
-    };
+    const auto named = named_sample_types();
+    const std::map<std::string, sample_type> native(named.begin(), named.end());
     if (given.used_bits) {
         const auto bits = std::int64_t(8 * d_part_bytes);
         in_range("used_bits", *given.used_bits, d_kind == 'i' ? 1 : bits, bits);

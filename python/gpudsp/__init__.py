@@ -6,7 +6,7 @@ from . import interrupts as _interrupts
 _interrupts.die_at_once_if_program(__name__)
 
 # The bindings' classes derive from GNU Radio's, which must be loaded first.
-from gnuradio import gr as _gr  # noqa: F401
+from gnuradio import gr as _gr
 
 from .gpudsp_python import (
     backends,
@@ -40,20 +40,7 @@ def __getattr__(name: str) -> object:
     return spectrum_sink
 
 
+# The classes and functions that are imported above.
 __all__ = [
-    "backends",
-    "block",
-    "channelizer",
-    "channelizer_taps",
-    "cuda_problem",
-    "fft",
-    "fft2d",
-    "gpu_info",
-    "gpus",
-    "next_fast_size",
-    "persistence",
-    "recording_source",
-    "rfi_flagger",
-    "version",
-    "welch_psd",
+    name for name, value in list(globals().items()) if callable(value) and name[0] != "_"
 ]

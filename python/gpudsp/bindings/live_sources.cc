@@ -96,7 +96,7 @@ void bind_radio(py::module& module)
 
 } // namespace
 
-void bind_live_sources(py::module& module)
+GPUDSP_BINDING(live_sources)
 {
     py::class_<live::trim, gr::block, gr::basic_block, std::shared_ptr<live::trim>>(
         module, "trim")

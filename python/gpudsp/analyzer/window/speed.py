@@ -1,23 +1,26 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Times the analyzer with its window drawn off screen.
 
-python3 -m gnuradio.gpudsp.display.speed [--device D] [--rate R] [--png FILE]
+python3 -m gnuradio.gpudsp.display.speed [--device D] [--rate R | --file] [--png FILE]
 """
 
 import argparse
 import os
 import sys
+import tempfile
 import time
 from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
 from gnuradio import gr
+from numpy.typing import NDArray
 from PyQt5.QtCore import QEventLoop, QTimer
 from PyQt5.QtWidgets import QApplication
 
 from ... import quantities
 from ...errors import GpudspError
+from ...sources import recording_source
 from ..feed import Settings
 from ..processing import Analyzer
 from . import export
@@ -26,7 +29,13 @@ from .application import window
 # Each call of a Python source waits for the interpreter, so a fast one needs long calls.
 _GPU_RING, _CPU_RING = 2**25, 2**22
 _GUESSED_RATE = 2e8
+_FILE_SAMPLES = 2**27  # 1 GiB, several times any CPU's cache
 _WARM_SECONDS, _PACE_SECONDS, _REST_SECONDS = 1.0, 0.005, 0.001
+
+
+def _noise() -> NDArray[np.complex64]:
+    parts = np.random.default_rng(0).standard_normal(2**23, np.float32)
+    return (0.05 * parts).view(np.complex64)
 
 
 class NoiseSource(gr.sync_block):
@@ -35,14 +44,17 @@ class NoiseSource(gr.sync_block):
     def __init__(self, ring: int, rate: float | None) -> None:
         super().__init__("noise_source", None, [np.complex64])
         self.set_min_output_buffer(0, ring)
-        self.given, self.is_over = 0, False
+        self.given, self._is_over = 0, False
         self._rate, self._started = rate, 0.0
         self._to_fill = 2 * ring  # GNU Radio may round the ring up
-        noise = np.random.default_rng(0).standard_normal(2**23, np.float32)
-        self._noise = (0.05 * noise).view(np.complex64)
+        self._noise = _noise()
+
+    def set_loop(self, loop: bool) -> None:
+        """False ends it."""
+        self._is_over = not loop
 
     def work(self, _: object, outputs: list[Any]) -> int:
-        if self.is_over:
+        if self._is_over:
             return int(gr.WORK_DONE)
         count = len(outputs[0])
         if self._rate:
@@ -80,14 +92,19 @@ def _run_events(seconds: float) -> None:
     loop.exec()
 
 
-def measure(options: argparse.Namespace, told: float, seconds: float) -> Result:
-    """One run, with the analyzer told that the rate is `told`."""
+def measure(
+    options: argparse.Namespace, told: float, seconds: float, path: str | None
+) -> Result:
+    """One run, from any file at `path`, with the analyzer told that the rate is `told`."""
     settings = Settings(nfft=options.nfft, overlap=0.5, persistence=True)
     hop = settings.nfft // 2
     analyzer, top = Analyzer(told, 0.0, settings, device=options.device), gr.top_block()
     device = analyzer.status().device
-    source = NoiseSource(
-        _GPU_RING if device.startswith("cuda") else _CPU_RING, options.rate
+    ring = _GPU_RING if device.startswith("cuda") else _CPU_RING
+    source = (
+        recording_source(path, loop=True, format="cf32", rate=told)
+        if path
+        else NoiseSource(ring, options.rate)
     )
     top.connect(source, analyzer)
     with closing(analyzer), window(analyzer) as widget:
@@ -104,7 +121,7 @@ def measure(options: argparse.Namespace, told: float, seconds: float) -> Result:
             np.array([time.monotonic(), model.segments * hop, pane.frames_painted])
             - before
         )
-        source.is_over = True
+        source.set_loop(False)
         picture = widget.grab()
         top.wait()
         _run_events(0.2)
@@ -113,17 +130,36 @@ def measure(options: argparse.Namespace, told: float, seconds: float) -> Result:
         if options.png:
             export.write_png(options.png, picture)
         assert model.frame
-        given = (source.given - settings.nfft) // hop + 1
+        given = (source.nitems_written(0) - settings.nfft) // hop + 1
         row = round(model.frame.row_seconds * told / hop)
         return Result(
             device, samples / elapsed, frames / elapsed, given, model.segments, row
         )
 
 
+def _measure_at_its_rate(options: argparse.Namespace) -> Result:
+    with tempfile.NamedTemporaryFile(suffix=".cf32") as file:
+        path = file.name if options.file else None
+        if path:
+            noise = _noise()
+            file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
+            file.flush()
+        # The analyzer's output rates follow the rate that it is told, so find that first.
+        # A guess far too low gives so many outputs that they hold the first trial back.
+        told = options.rate or _GUESSED_RATE
+        for _ in range(0 if options.rate else 2):
+            told = measure(options, told, 1.0, path).samples_per_second or told
+        return measure(options, told, options.seconds, path)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--rate", type=quantities.parse, help="by default, unpaced")
+    feed = parser.add_mutually_exclusive_group()
+    feed.add_argument("--rate", type=quantities.parse, help="by default, unpaced")
+    feed.add_argument(
+        "--file", action="store_true", help="read a temporary file of 1 GiB"
+    )
     parser.add_argument("--png", help="save a picture of the window")
     parser.add_argument("--nfft", type=int, default=4096)
     parser.add_argument("--seconds", type=float, default=5.0)
@@ -134,13 +170,8 @@ def main() -> int:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication(["speed"])
     try:
-        # The analyzer's output rates follow the rate that it is told, so find that first.
-        # A guess far too low gives so many outputs that they hold the first trial back.
-        told = options.rate or _GUESSED_RATE
-        for _ in range(0 if options.rate else 2):
-            told = measure(options, told, 1.0).samples_per_second or told
-        result = measure(options, told, options.seconds)
-    except (GpudspError, ValueError, RuntimeError) as error:
+        result = _measure_at_its_rate(options)
+    except (GpudspError, ValueError, RuntimeError, OSError) as error:
         sys.exit(f"speed: {error}")
     print(f"device: {result.device}, drawn on: {application.platformName()}")
     print(f"samples a second: {quantities.show(result.samples_per_second, 'S/s', 4)}")

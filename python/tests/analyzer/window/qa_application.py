@@ -118,6 +118,11 @@ class Program(WindowCase):
         self.assertIn(b"every sample shown: yes", subprocess.check_output(command))
         self.assertTrue((self.folder / "speed.png").exists())
 
+    def test_the_speed_from_a_file_accounts_for_its_samples(self):
+        command = [sys.executable, "-m", "gnuradio.gpudsp.display.speed", "--file"]
+        output = subprocess.check_output([*command, "--seconds", "0.3"])
+        self.assertIn(b"every sample shown: yes", output)
+
 
 class Stored(WindowCase):
     def setUp(self):
