@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Tells from `clip_meter`'s tallies whether a signal is clipped."""
+"""Tells from `clip_meter`'s counts whether a signal is clipped."""
 
 from collections import deque
 from typing import Any
@@ -12,7 +12,7 @@ from .sources import VectorSink
 
 _LEAST_SAMPLES, _LEAST_SHARE = 16, 1e-4
 _LEAST_PILE = 2  # times those just below, which span twice as many levels
-_RING_TALLIES = 1024
+_RING_ITEMS = 1024
 
 
 class ClipWatch:
@@ -22,16 +22,16 @@ class ClipWatch:
         self, run: int, input: str, device: str, last: int | None = None
     ) -> None:
         # Not a method, as a cycle would keep the blocks until the next collection.
-        def add(tallies: NDArray[np.uint32]) -> None:
+        def add(counts: NDArray[np.uint32]) -> None:
             if last:
-                recent.extend(tallies[-last:].astype(np.int64))
+                recent.extend(counts[-last:].astype(np.int64))
             else:
-                recent.append(recent[0] + tallies.sum(axis=0, dtype=np.int64))
+                recent.append(recent[0] + counts.sum(axis=0, dtype=np.int64))
 
         recent = deque([np.zeros(3, np.int64)], maxlen=last or 1)
         self._recent = recent
         self.meter = clip_meter(min(max(run, 1), 2**31), input, device)
-        self.meter.set_max_output_buffer(0, _RING_TALLIES)
+        self.meter.set_max_output_buffer(0, _RING_ITEMS)
         self.path: tuple[Any, VectorSink] = self.meter, VectorSink(add, np.uint32, 3)
 
     def share(self) -> float:

@@ -20,7 +20,7 @@ MOST_FLAGGED_BINS = 2**17  # the flagger keeps hundreds of spectra
 
 _ROWS_A_SECOND, _HISTOGRAMS_A_SECOND = 60, 30
 _MOST_BINS_A_SECOND = 2**23  # of each detector: together 100 MB/s from the card
-_TALLIES_A_SECOND, _TALLIES_KEPT = 4, 8  # so a warning of clipping stays for 2 s
+_CLIP_COUNTS_A_SECOND, _CLIP_COUNTS_KEPT = 4, 8  # so a warning of clipping stays for 2 s
 _MOST_REACH = 8
 _LEVELS, _COLUMNS = 256, 1024
 _FLAGGER_BLOCK = 16
@@ -67,8 +67,8 @@ class Chain:
         self.blocks = [self.psd]
         self.paths: list[tuple[Any, ...]] = [(None, self.psd)]
         self.paths += [((self.psd, port), (self.sink, port)) for port in range(3)]
-        run = round(tuning.samp_rate / _TALLIES_A_SECOND)
-        self.clipping = ClipWatch(run, stream.input, self.psd.device(), _TALLIES_KEPT)
+        run = round(tuning.samp_rate / _CLIP_COUNTS_A_SECOND)
+        self.clipping = ClipWatch(run, stream.input, self.psd.device(), _CLIP_COUNTS_KEPT)
         self.blocks.append(self.clipping.meter)
         self.paths.append((None, *self.clipping.path))
         if settings.persistence:

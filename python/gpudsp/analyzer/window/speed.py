@@ -95,7 +95,7 @@ def _run_events(seconds: float) -> None:
 def measure(
     options: argparse.Namespace, told: float, seconds: float, path: str | None
 ) -> Result:
-    """One run, from any file at `path`, with the analyzer told that the rate is `told`."""
+    """One run, from the file if there is one, with the analyzer told that rate."""
     settings = Settings(nfft=options.nfft, overlap=0.5, persistence=True)
     hop = settings.nfft // 2
     analyzer, top = Analyzer(told, 0.0, settings, device=options.device), gr.top_block()
