@@ -2,8 +2,7 @@
 #include "clipping/engine.h"
 #include "common/qa_support.h"
 
-using namespace gr::gpudsp;
-
+namespace gr::gpudsp::clipping {
 namespace {
 
 /// Holds the engine to counts by a rule on the stored numbers, over runs of `run`.
@@ -14,7 +13,6 @@ void check_counts(const std::string& device,
                   Make make,
                   Rule codes_from_limit)
 {
-    using namespace gr::gpudsp;
     qa::random_source random(run);
     std::vector<Stored> samples(5 * run);
     std::vector<std::uint32_t> expected(5 * 3);
@@ -26,7 +24,7 @@ void check_counts(const std::string& device,
         expected[n / run * 3 + 2] += codes == 1 || codes == 2;
     }
     qa::device_with_queue place(device);
-    const auto engine = stream::make_engine(*place.queue, clipping::layout{ type, run });
+    const auto engine = stream::make_engine(*place.queue, layout{ type, run });
     const auto actual =
         qa::stream_through<std::uint32_t>(place, *engine, samples, 1, 3, 2 * run, random);
     BOOST_TEST(actual[0] == expected, boost::test_tools::per_element());
@@ -83,3 +81,5 @@ GPUDSP_TEST_ON_DEVICES(every_count_is_exact)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace gr::gpudsp::clipping

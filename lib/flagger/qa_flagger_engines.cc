@@ -7,9 +7,9 @@
 
 #include <numeric>
 
+namespace gr::gpudsp::flagger {
 namespace {
 
-using namespace gr::gpudsp;
 using mask = std::vector<std::uint8_t>;
 
 /// Noise with patches of interference, and a few invalid pixels.
@@ -41,7 +41,7 @@ mask flag(const std::string& device,
     const qa::device_with_queue place(device);
     const std::size_t channels = options.channels;
     const std::size_t rows = power.size() / channels;
-    const flagger::settings checked(options);
+    const settings checked(options);
     const auto engine =
         stream::make_engine(*place.queue, checked.shape, checked.tune, 3 * options.block);
     const stream::device_array<float> in(*place.queue, power);
@@ -139,3 +139,5 @@ GPUDSP_TEST_ON_DEVICES(the_rank_operator_meets_its_definition)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace gr::gpudsp::flagger

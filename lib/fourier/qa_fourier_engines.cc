@@ -2,16 +2,13 @@
 #include "common/qa_support.h"
 #include "fourier/engine.h"
 
+namespace gr::gpudsp::fourier {
 namespace {
 
-using namespace gr::gpudsp;
 using exact = std::complex<double>;
 
 /// Transforms the points of one row or column by the definition.
-void transform_line(exact* first,
-                    std::size_t stride,
-                    std::size_t length,
-                    const fourier::layout& s)
+void transform_line(exact* first, std::size_t stride, std::size_t length, const layout& s)
 {
     const std::size_t half = s.shift ? length / 2 : 0;
     std::vector<exact> line(length);
@@ -28,10 +25,7 @@ void transform_line(exact* first,
 
 /// Gives the engine `vectors` of noise in two calls, and checks the first and last few.
 template <typename Real>
-void check(const std::string& device,
-           fourier::layout s,
-           bool windowed,
-           std::size_t vectors)
+void check(const std::string& device, layout s, bool windowed, std::size_t vectors)
 {
     using point = std::complex<Real>;
     BOOST_TEST_INFO_SCOPE(s.rows << " x " << s.cols << ", forward " << s.forward
@@ -125,3 +119,5 @@ GPUDSP_TEST_ON_DEVICES(matrices)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace gr::gpudsp::fourier

@@ -2,11 +2,10 @@
 #include "common/qa_support.h"
 #include "histogram/engine.h"
 
+namespace gr::gpudsp::histogram {
 namespace {
 
-using namespace gr::gpudsp;
-
-void check(const std::string& device, const histogram::layout& s, std::size_t outputs)
+void check(const std::string& device, const layout& s, std::size_t outputs)
 {
     qa::random_source random(s.channels);
     const std::size_t rows = outputs * s.spectra;
@@ -70,3 +69,5 @@ GPUDSP_TEST_ON_DEVICES(every_count_is_exact)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace gr::gpudsp::histogram

@@ -6,8 +6,7 @@
 
 #include <numeric>
 
-using namespace gr::gpudsp;
-
+namespace gr::gpudsp::pfb {
 namespace {
 
 using exact = std::complex<double>;
@@ -54,12 +53,12 @@ void check(const std::string& device, trial t)
         taps.emplace_back(tap.real(), t.complex_taps ? tap.imag() : 0);
     }
     const bool wide = std::is_same_v<Real, double>;
-    const pfb::layout shape{ wide ? sample_type::cf64 : sample_type::cf32,
-                             t.channels,
-                             t.decimation,
-                             t.batch,
-                             t.map.size(),
-                             t.streams };
+    const layout shape{ wide ? sample_type::cf64 : sample_type::cf32,
+                        t.channels,
+                        t.decimation,
+                        t.batch,
+                        t.map.size(),
+                        t.streams };
     qa::device_with_queue place(device);
     const auto engine = stream::make_engine(*place.queue, shape);
     engine->set_taps({ taps, wide });
@@ -156,3 +155,5 @@ GPUDSP_TEST_ON_DEVICES(maps_streams_and_batches)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace gr::gpudsp::pfb

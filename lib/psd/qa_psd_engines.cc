@@ -9,8 +9,7 @@
 #include <gnuradio/top_block.h>
 #include <gr-gpudsp/welch_psd.h>
 
-using namespace gr::gpudsp;
-
+namespace gr::gpudsp::psd {
 namespace {
 
 constexpr std::array all_detectors = {
@@ -18,8 +17,7 @@ constexpr std::array all_detectors = {
 };
 
 /// |X|^2 of one Hann-windowed segment.
-std::vector<double> segment_power(const std::complex<float>* samples,
-                                  const psd::layout& shape)
+std::vector<double> segment_power(const std::complex<float>* samples, const layout& shape)
 {
     std::vector<std::complex<double>> points(samples, samples + shape.nperseg);
     const auto length = double(shape.nperseg);
@@ -39,7 +37,7 @@ std::vector<double> segment_power(const std::complex<float>* samples,
 /// Streams noise that repeats every few segments, so that the slow reference needs only
 /// those, and checks each of the layout's detectors.
 void check_engine(const std::string& device,
-                  const psd::layout& shape,
+                  const layout& shape,
                   std::size_t averages,
                   std::size_t outputs,
                   std::size_t largest_step)
@@ -82,7 +80,7 @@ void check_engine(const std::string& device,
     qa::device_with_queue place(device);
     const auto engine = stream::make_engine(*place.queue, shape);
     engine->set_averages(averages);
-    engine->set_window(psd::window(window_shape::hann, shape.nperseg));
+    engine->set_window(window(window_shape::hann, shape.nperseg));
     engine->set_units({ psd_scaling::none, 1, false });
     const std::size_t ports = shape.detectors.size();
     const auto actual = qa::stream_through<float>(
@@ -95,9 +93,9 @@ void check_engine(const std::string& device,
     }
 }
 
-psd::layout layout_of(std::size_t nfft, std::size_t detectors)
+layout layout_of(std::size_t nfft, std::size_t detectors)
 {
-    psd::layout shape;
+    layout shape;
     shape.nperseg = nfft;
     shape.hop = nfft / 2;
     shape.nfft = nfft;
@@ -134,7 +132,7 @@ GPUDSP_TEST_ON_DEVICES(averages_span_any_number_of_launches)
 GPUDSP_TEST_ON_DEVICES(segments_are_detrended_and_padded)
 {
     for (const std::size_t nfft : { 250, 256 }) {
-        psd::layout shape = layout_of(nfft, 1);
+        layout shape = layout_of(nfft, 1);
         shape.nperseg = 201;
         shape.hop = 77;
         shape.detrend = true;
@@ -169,3 +167,5 @@ GPUDSP_TEST_ON_DEVICES(a_unit_tone_reads_one_in_a_flowgraph)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace gr::gpudsp::psd
