@@ -112,7 +112,9 @@ private:
     {
         const auto all_of = [](const gr::io_signature::sptr& side) {
             const int ports = side->max_streams();
-            return gr::io_signature::makev(ports, ports, side->sizeof_stream_items());
+            return ports == 0 ? no_port()
+                              : gr::io_signature::makev(
+                                    ports, ports, side->sizeof_stream_items());
         };
         const auto outer = gr::make_hier_block2("around_" + inner->name(),
                                                 all_of(inner->input_signature()),

@@ -21,7 +21,7 @@ KNOWN_METHODS = """
     message_port_register_hier_out message_port_register_in message_port_register_out
     nitems_read output_signature set_max_output_buffer set_min_output_buffer
     set_msg_handler set_output_multiple to_hier_block2 connect disconnect disconnect_all
-    start stop name history finished
+    start stop name history finished nitems_written
 """
 MODULES = {"analog", "filter", "network", "qtgui", "soapy", "zeromq", *KNOWN}
 
