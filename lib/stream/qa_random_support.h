@@ -44,10 +44,10 @@ struct random_stream {
 /// Where a new block would go.
 struct random_place {
     block_options common;
-    random_stream first;
+    const random_stream& first;
     /// For a second input. Paths of unequal delay that rejoin can deadlock any flowgraph,
     /// so it comes from the same block as the first, and may be the same stream.
-    random_stream second;
+    const random_stream& second;
 };
 
 struct random_block {

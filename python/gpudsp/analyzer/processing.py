@@ -193,15 +193,35 @@ class Analyzer(gr.hier_block2):
 
     def _swap(self, new: Chain, told: Tuning | None) -> None:
         old = self._chain
-        lock_flowgraph(self.to_hier_block2())
-        self._rewire(new, told)
-        try:
-            unlock_flowgraph(self.to_hier_block2())
-        except (RuntimeError, MemoryError) as error:
-            self._problem = f"the flowgraph did not start again: {error}"
+        if fault := self._restart(lambda: self._rewire(new, told)):
+            # As when a GPU has room for the new blocks, but not for their rings.
+            if self._settings is new.settings:
+                self._settings = old.settings
+            again = self._restart(lambda: self._go_back(old, told))
+            self._problem = (
+                f"the flowgraph did not start again: {again}" if again else fault
+            )
         # GNU Radio does not keep Python's sinks alive, and under another's lock() they
         # may still be running.
         self._retired = old if old.sink.is_running else None
+
+    def _restart(self, change: Callable[[], None]) -> str:
+        """Make a change under lock(). Says why the flowgraph did not go on, if so."""
+        lock_flowgraph(self.to_hier_block2())
+        change()
+        try:
+            unlock_flowgraph(self.to_hier_block2())
+        except (RuntimeError, MemoryError) as error:
+            return str(error) or "out of memory"
+        return ""
+
+    def _go_back(self, old: Chain, told: Tuning | None) -> None:
+        self._wire(self.disconnect, self._chain)
+        self._wire(self.connect, old)
+        with self._lock:
+            self._told = self._told or told
+            self._earlier_samples -= old.psd.items_in()
+            self._chain = old
 
     def _rewire(self, new: Chain, told: Tuning | None) -> None:
         old = self._chain

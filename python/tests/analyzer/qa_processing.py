@@ -3,6 +3,7 @@
 
 import contextlib
 import itertools
+import threading
 import time
 from dataclasses import replace
 from unittest import mock
@@ -218,6 +219,41 @@ class Processing(qa.TestCase):
         with self.endless(analyzer):
             frame = next_frame(analyzer, lambda frame: frame.settings.nfft == 64)
         self.assertEqual(peak_hz(frame), 1.5e6)
+
+
+class NoMemoryForRings(qa.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.analyzer = Analyzer(2e6, 1e6, SMALL, device="test")
+        self.top = gr.top_block()
+        source = blocks.vector_source_c(tone(4096, 0.25), True)
+        self.top.connect(source, blocks.throttle(8, 2e6), self.analyzer)
+        self.top.start()
+        for step in (self.top.wait, self.top.stop, self.analyzer.close):
+            self.addCleanup(step)
+        next_frame(self.analyzer)
+
+    def fail_to_change(self):
+        analyzer = self.analyzer
+        starved = replace(analyzer._stream, device="test:memory=10000000")
+        with mock.patch.object(analyzer, "_stream", starved):
+            analyzer.configure(replace(SMALL, nfft=64))
+            qa.wait_until(lambda: analyzer.status().problem, "a problem")
+        self.assertRegex(analyzer.status().problem, "^test device: out of memory")
+
+    def test_leaves_the_old_settings_running(self):
+        self.fail_to_change()
+        self.analyzer.take()
+        frame = next_frame(self.analyzer)
+        self.assertEqual((frame.settings, peak_hz(frame)), (SMALL, 1.5e6))
+        self.assertEqual(self.analyzer.settings(), SMALL)
+
+    def test_does_not_strand_a_thread_that_waits_for_the_flowgraph(self):
+        waiter = threading.Thread(target=self.top.wait, daemon=True)
+        waiter.start()
+        self.fail_to_change()
+        self.top.stop()
+        qa.wait_until(lambda: not waiter.is_alive(), "the end of wait()")
 
 
 if __name__ == "__main__":
