@@ -70,8 +70,7 @@ def _describe_file(path: Path, options: Options) -> Recording:
     if path.stat().st_size == 0:
         raise GpudspError(f"{path} is empty")
     suffix = path.suffix.lower()
-    if meta := path if suffix == sigmf.META else sigmf.metadata_beside(path):
-        recording = sigmf.describe_pair(meta, options)
+    if recording := sigmf.describe_pair(path, options):
         if recording.path and containers.is_wav(recording.path):
             return wav.with_sidecar(wav.describe(recording.path, options), recording)
         return recording

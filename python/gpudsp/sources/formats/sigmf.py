@@ -24,10 +24,17 @@ _RATE = "core:sample_rate"
 _CAPTURE_RATE, _USED_BITS = "sdrangel:sample_rate", "sdrangel:rx_bits"
 
 
-def describe_pair(meta_path: Path, options: Options) -> Recording:
-    """Describe the recording that a .sigmf-meta file belongs to."""
-    meta = _load(meta_path)
+def describe_pair(path: Path, options: Options) -> Recording | None:
+    """Describe the pair that `path` is either file of, if there is one."""
+    is_meta = path.suffix.lower() == META
+    meta_path = path if is_meta else path.with_name(_twin(path, META))
+    if not is_meta and not _exists(meta_path):
+        return None
+    with meta_path.open("rb") as file:
+        meta = Metadata(str(meta_path), file, meta_path.stat().st_size)
     data = meta_path.with_name(meta.dataset(meta_path))
+    if not is_meta and data.name != path.name:
+        return None
     if not _exists(data):
         packed = (f"{data.name}.{end}" for end in ("gz", "xz", "bz2", "zst", "zip"))
         found = next((name for name in packed if _exists(data.with_name(name))), None)
@@ -37,20 +44,9 @@ def describe_pair(meta_path: Path, options: Options) -> Recording:
     return replace(recording, metadata=meta_path)
 
 
-def metadata_beside(data: Path) -> Path | None:
-    """The metadata file of the same base name, if there is one and it means `data`."""
-    path = data.with_name(_twin(data, META))
-    return path if _exists(path) and _load(path).dataset(path) == data.name else None
-
-
 def _exists(path: Path) -> bool:
     """A name that is made by adding to another may be too long to exist."""
     return len(os.fsencode(path.name)) <= _MOST_NAME and path.is_file()
-
-
-def _load(path: Path) -> "Metadata":
-    with path.open("rb") as file:
-        return Metadata(str(path), file, path.stat().st_size)
 
 
 def _text(value: object) -> str:
