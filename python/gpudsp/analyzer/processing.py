@@ -186,21 +186,22 @@ class Analyzer(gr.hier_block2):
         try:
             return Chain(self._stream, settings, tuning, self._mailbox)
         except (ValueError, RuntimeError, MemoryError) as error:
-            self._problem = str(error) or "out of memory"
-            if self._settings is settings:
-                self._settings = self._chain.settings
+            self._withdraw(settings, _reason(error))
             return None
+
+    def _withdraw(self, settings: Settings, problem: str) -> None:
+        """Stay with the chain's settings, unless still others have been asked for."""
+        if self._settings is settings:
+            self._settings = self._chain.settings
+        self._problem = problem
 
     def _swap(self, new: Chain, told: Tuning | None) -> None:
         old = self._chain
         if fault := self._restart(lambda: self._rewire(new, told)):
             # As when a GPU has room for the new blocks, but not for their rings.
-            if self._settings is new.settings:
-                self._settings = old.settings
-            again = self._restart(lambda: self._go_back(old, told))
-            self._problem = (
-                f"the flowgraph did not start again: {again}" if again else fault
-            )
+            if again := self._restart(lambda: self._go_back(old, told)):
+                fault = f"the flowgraph did not start again: {again}"
+            self._withdraw(new.settings, fault)
         # GNU Radio does not keep Python's sinks alive, and under another's lock() they
         # may still be running.
         self._retired = old if old.sink.is_running else None
@@ -212,7 +213,7 @@ class Analyzer(gr.hier_block2):
         try:
             unlock_flowgraph(self.to_hier_block2())
         except (RuntimeError, MemoryError) as error:
-            return str(error) or "out of memory"
+            return _reason(error)
         return ""
 
     def _go_back(self, old: Chain, told: Tuning | None) -> None:
@@ -236,3 +237,7 @@ class Analyzer(gr.hier_block2):
                 new.mute()
             self._earlier_samples += old.psd.items_in()
             self._chain = new
+
+
+def _reason(error: Exception) -> str:
+    return str(error) or "out of memory"  # a MemoryError has no text
