@@ -9,7 +9,8 @@ import os
 import sys
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -137,13 +138,17 @@ def measure(
         )
 
 
-def _measure_at_its_rate(options: argparse.Namespace) -> Result:
+@contextmanager
+def _noise_file() -> Iterator[str]:
+    noise = _noise()
     with tempfile.NamedTemporaryFile(suffix=".cf32") as file:
-        path = file.name if options.file else None
-        if path:
-            noise = _noise()
-            file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
-            file.flush()
+        file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
+        file.flush()
+        yield file.name
+
+
+def _measure_at_its_rate(options: argparse.Namespace) -> Result:
+    with _noise_file() if options.file else nullcontext() as path:
         # The analyzer's output rates follow the rate that it is told, so find that first.
         # A guess far too low gives so many outputs that they hold the first trial back.
         told = options.rate or _GUESSED_RATE
