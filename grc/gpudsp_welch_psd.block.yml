@@ -55,8 +55,8 @@ parameters:
 - id: detrend
   label: Detrend
   dtype: enum
-  options: [None, "'constant'"]
-  option_labels: [None, Constant]
+  options: [None, "'constant'", "'linear'"]
+  option_labels: [None, Constant, Linear]
   hide: part
 - id: shift
   label: Shift

@@ -13,6 +13,24 @@ namespace gr::gpudsp {
 /// Sample types, named as in SigMF. One sample is one stream item.
 enum class sample_type { cf32, cf64, rf32, rf64, ci16, ri16, ci8, ri8, cu8 };
 
+/// One item of a port, in NumPy's terms.
+struct port_type {
+    /// 'f' for floats, 'c' for complex ones, 'i' and 'u' for integers, 'b' for bool.
+    char kind = 'c';
+    std::size_t number_bytes = 8;
+    /// Empty for one number. A vector has its length, and a pair of integers ends in 2.
+    std::vector<std::size_t> shape = {};
+
+    std::size_t item_bytes() const
+    {
+        std::size_t bytes = number_bytes;
+        for (const std::size_t length : shape) {
+            bytes *= length;
+        }
+        return bytes;
+    }
+};
+
 /// The options that every block has.
 struct block_options {
     sample_type input = sample_type::cf32;
@@ -33,7 +51,7 @@ using window_spec = std::variant<window_shape, kaiser, std::vector<float>>;
 
 enum class psd_scaling { density, spectrum, none };
 enum class psd_detector { mean, max, min, kurtosis };
-enum class psd_detrend { none, constant };
+enum class psd_detrend { none, constant, linear };
 
 using filter_taps = std::variant<std::vector<float>,
                                  std::vector<double>,

@@ -9,11 +9,18 @@ namespace {
 class clip_meter_impl final : public clip_meter, public stream::block
 {
 public:
-    clip_meter_impl(const options& given, const settings& checked)
-        : gr::block("clip_meter",
-                    stream::ports(1, sample_bytes(given.input)),
-                    stream::ports(1, sizeof(counts))),
-          stream::block(given)
+    static stream::ports ports_of(const settings& checked)
+    {
+        constexpr std::size_t number = sizeof(counts::samples);
+        return { { stream::samples(checked.shape.input) },
+                 { { 'u', number, { sizeof(counts) / number } } } };
+    }
+
+    clip_meter_impl(const options& given,
+                    const settings& checked,
+                    const stream::ports& sides)
+        : gr::block("clip_meter", sides.inputs(), sides.outputs()),
+          stream::block(given, sides)
     {
         attach(new_engine(checked.shape));
     }

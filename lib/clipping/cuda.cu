@@ -43,12 +43,7 @@ public:
     {}
 
 private:
-    void clear() override
-    {
-        cuda::check(
-            cudaMemsetAsync(d_open.data(), 0, sizeof(counts), cuda::stream_of(d_work)),
-            "clearing counts");
-    }
+    void clear() override { d_work.fill_with_zeros(d_open.data(), sizeof(counts)); }
 
     void add(const std::byte* samples, std::size_t count) override
     {

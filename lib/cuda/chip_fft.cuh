@@ -71,11 +71,17 @@ public:
         stages<1>(data);
     }
 
+    /// The team's threads in this warp, for a team that divides a warp or fills several.
+    __device__ __forceinline__ static unsigned warp_mask()
+    {
+        constexpr int lanes = lesser(threads, 32);
+        return 0xffffffffU >> (32 - lanes) << (threadIdx.x % 32 / lanes * lanes);
+    }
+
     __device__ __forceinline__ static void synchronise()
     {
         if constexpr (within_warp) {
-            constexpr unsigned team = 0xffffffffU >> (32 - threads);
-            __syncwarp(team << (threadIdx.x % 32 / threads * threads));
+            __syncwarp(warp_mask());
         } else {
             __syncthreads();
         }

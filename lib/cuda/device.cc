@@ -23,10 +23,9 @@ bool is_complete(cudaError_t status)
 class gpu_event final : public stream::event
 {
 public:
-    gpu_event()
+    explicit gpu_event(unsigned waiting = cudaEventBlockingSync)
     {
-        check(cudaEventCreateWithFlags(&d_handle,
-                                       cudaEventBlockingSync | cudaEventDisableTiming),
+        check(cudaEventCreateWithFlags(&d_handle, waiting | cudaEventDisableTiming),
               "creating an event");
     }
     ~gpu_event() override { cudaEventDestroy(d_handle); }
@@ -72,7 +71,7 @@ public:
     stream::staging_sizes staging() const override
     {
         constexpr std::size_t slice = 8 << 20;
-        return { 4 * slice, slice, 3, 0x1p34 };
+        return { 4 * slice, slice, 3, 0x1p34, 128 };
     }
 
     stream::memory allocate(std::size_t bytes) override
@@ -95,6 +94,16 @@ public:
                     cudaSetDevice(index);
                     cudaHostUnregister(pinned);
                 } };
+    }
+
+    bool can_reach(const void* address, bool on_device) override
+    {
+        select(d_index);
+        cudaPointerAttributes found;
+        check(cudaPointerGetAttributes(&found, address), "looking up an address");
+        return found.type == cudaMemoryTypeManaged ||
+               (found.type == cudaMemoryTypeDevice ? on_device && found.device == d_index
+                                                   : !on_device);
     }
 
     std::unique_ptr<stream::queue> make_queue() override;
@@ -134,12 +143,11 @@ class gpu_queue final : public stream::queue
 public:
     explicit gpu_queue(gpu& card) : d_card(card)
     {
-        check(cudaStreamCreateWithFlags(&d_handle, cudaStreamNonBlocking),
+        cudaStream_t made = nullptr;
+        check(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking),
               "creating a stream");
+        d_handle.reset(made, cudaStreamDestroy);
     }
-    ~gpu_queue() override { cudaStreamDestroy(d_handle); }
-    gpu_queue(const gpu_queue&) = delete;
-    gpu_queue& operator=(const gpu_queue&) = delete;
 
     gpu& owner() override { return d_card; }
 
@@ -151,6 +159,11 @@ public:
             : way == stream::direction::download ? cudaMemcpyDeviceToHost
                                                  : cudaMemcpyDeviceToDevice;
         check(cudaMemcpyAsync(to, from, bytes, kind, handle()), "copying");
+    }
+
+    void fill_with_zeros(void* to, std::size_t bytes) override
+    {
+        check(cudaMemsetAsync(to, 0, bytes, handle()), "clearing memory");
     }
 
     void write(void* to, const void* from, std::size_t bytes) override
@@ -181,16 +194,33 @@ public:
         }
     }
 
+    std::shared_ptr<void> cuda_stream() override { return d_handle; }
+    void follow_stream(void* theirs) override
+    {
+        order(static_cast<cudaStream_t>(theirs), handle());
+    }
+    void lead_stream(void* theirs) override
+    {
+        order(handle(), static_cast<cudaStream_t>(theirs));
+    }
+
     cudaStream_t handle() const
     {
         select(d_card.index());
-        return d_handle;
+        return d_handle.get();
     }
 
 private:
+    void order(cudaStream_t first, cudaStream_t second)
+    {
+        check(cudaEventRecord(d_handover.handle(), first), "recording an event");
+        check(cudaStreamWaitEvent(second, d_handover.handle(), 0), "ordering streams");
+    }
+
     gpu& d_card;
     gpu_event d_end;
-    cudaStream_t d_handle = nullptr;
+    gpu_event d_handover{ cudaEventDefault };
+    std::shared_ptr<CUstream_st> d_handle;
 };
 
 std::unique_ptr<stream::queue> gpu::make_queue()

@@ -11,13 +11,17 @@ namespace {
 class rfi_flagger_impl final : public rfi_flagger, public stream::block
 {
 public:
-    rfi_flagger_impl(const options& given, const settings& checked)
-        : gr::block(
-              "rfi_flagger",
-              stream::ports(1, checked.shape.channels * sizeof(float)),
-              stream::ports(
-                  { checked.shape.channels * sizeof(float), checked.shape.channels }, 1)),
-          stream::block(given, { given.restart_tag }),
+    static stream::ports ports_of(const settings& checked)
+    {
+        const port_type spectra = stream::floats(checked.shape.channels);
+        return { { spectra }, { spectra, { 'u', 1, spectra.shape } }, 1 };
+    }
+
+    rfi_flagger_impl(const options& given,
+                     const settings& checked,
+                     const stream::ports& sides)
+        : gr::block("rfi_flagger", sides.inputs(), sides.outputs()),
+          stream::block(given, sides, { given.restart_tag }),
           d_engine(attach(new_engine(checked.shape, checked.tune, slice_outputs()))),
           d_channels(checked.shape.channels),
           d_sensitivity(given.sensitivity)
@@ -25,6 +29,7 @@ public:
         // A path that bypasses this block and rejoins it must wait for it in that ring.
         ask_for_input_ring(4 * checked.shape.block);
         message_port_register_out(d_stats);
+        when_outputs_arrive([this](std::size_t count) { report(count); });
     }
 
     double sensitivity() const override { return d_sensitivity; }
@@ -43,7 +48,7 @@ private:
         d_arrived = 0;
     }
 
-    void outputs_arrived(std::size_t count) override
+    void report(std::size_t count)
     {
         d_arrived += count;
         d_engine.take_reports(d_arrived,

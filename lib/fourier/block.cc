@@ -10,9 +10,19 @@ namespace {
 /// What the two blocks share.
 class transform_block : public stream::block
 {
+public:
+    static stream::ports ports_of(const settings& checked)
+    {
+        const layout& s = checked.shape;
+        return { { stream::samples(s.input, { s.points() }) },
+                 { { 'c', s.point_bytes(), { s.points() } } } };
+    }
+
 protected:
-    transform_block(const block_options& given, const layout& shape)
-        : stream::block(given),
+    transform_block(const block_options& given,
+                    const layout& shape,
+                    const stream::ports& sides)
+        : stream::block(given, sides),
           d_shape(shape),
           d_engine(attach(new_engine(shape, slice_outputs())))
     {}
@@ -24,11 +34,9 @@ protected:
 class fft_impl final : public fft, public transform_block
 {
 public:
-    fft_impl(const options& given, const settings& checked)
-        : gr::block("fft",
-                    stream::ports(1, checked.shape.input_bytes()),
-                    stream::ports(1, checked.shape.output_bytes())),
-          transform_block(given, checked.shape)
+    fft_impl(const options& given, const settings& checked, const stream::ports& sides)
+        : gr::block("fft", sides.inputs(), sides.outputs()),
+          transform_block(given, checked.shape, sides)
     {
         warn_of_slow_sizes(*d_logger, { { "size", d_shape.cols } });
         if (!given.window.empty()) {
@@ -47,11 +55,9 @@ public:
 class fft2d_impl final : public fft2d, public transform_block
 {
 public:
-    fft2d_impl(const options& given, const settings& checked)
-        : gr::block("fft2d",
-                    stream::ports(1, checked.shape.input_bytes()),
-                    stream::ports(1, checked.shape.output_bytes())),
-          transform_block(given, checked.shape)
+    fft2d_impl(const options& given, const settings& checked, const stream::ports& sides)
+        : gr::block("fft2d", sides.inputs(), sides.outputs()),
+          transform_block(given, checked.shape, sides)
     {
         warn_of_slow_sizes(*d_logger,
                            { { "rows", d_shape.rows }, { "cols", d_shape.cols } });

@@ -10,12 +10,18 @@ namespace {
 class persistence_impl final : public persistence, public stream::block
 {
 public:
-    persistence_impl(const options& given, const settings& checked)
-        : gr::block("persistence",
-                    stream::ports(1, checked.shape.channels * sizeof(float)),
-                    stream::ports(
-                        1, sizeof(float) * checked.shape.levels * checked.shape.columns)),
-          stream::block(given, { given.restart_tag }),
+    static stream::ports ports_of(const settings& checked)
+    {
+        const layout& s = checked.shape;
+        return { { stream::floats(s.channels) },
+                 { stream::floats(std::size_t(s.levels) * s.columns) } };
+    }
+
+    persistence_impl(const options& given,
+                     const settings& checked,
+                     const stream::ports& sides)
+        : gr::block("persistence", sides.inputs(), sides.outputs()),
+          stream::block(given, sides, { given.restart_tag }),
           d_channels(checked.shape.channels),
           d_shape(checked.shape),
           d_engine(attach(new_engine(checked.shape)))

@@ -72,9 +72,7 @@ public:
 private:
     void clear(std::uint32_t* counts, std::size_t size) override
     {
-        cuda::check(
-            cudaMemsetAsync(counts, 0, size * sizeof(*counts), cuda::stream_of(work())),
-            "clearing counts");
+        work().fill_with_zeros(counts, size * sizeof(*counts));
     }
 
     void add(const grid& cells,

@@ -10,12 +10,19 @@ namespace {
 class channelizer_impl final : public channelizer, public stream::block
 {
 public:
-    channelizer_impl(const options& given, settings checked)
-        : gr::block(
-              "channelizer",
-              stream::ports(checked.shape.batch, sample_bytes(given.input)),
-              stream::ports(checked.shape.output_ports(), checked.shape.output_bytes())),
-          stream::block(given, tag_rules()),
+    static stream::ports ports_of(const settings& checked)
+    {
+        const layout& s = checked.shape;
+        const port_type output{ 'c',
+                                s.point_bytes(),
+                                std::vector(s.streams ? 0 : 1, s.width) };
+        return { std::vector(s.batch, stream::samples(s.input)),
+                 std::vector(s.output_ports(), output) };
+    }
+
+    channelizer_impl(const options& given, settings checked, const stream::ports& sides)
+        : gr::block("channelizer", sides.inputs(), sides.outputs()),
+          stream::block(given, sides, tag_rules()),
           d_settings(std::move(checked)),
           d_engine(attach(loaded_engine())),
           d_tunings(shape().batch)

@@ -11,12 +11,16 @@ namespace {
 class welch_psd_impl final : public welch_psd, public stream::block
 {
 public:
-    welch_psd_impl(const options& given, settings checked)
-        : gr::block("welch_psd",
-                    stream::ports(1, sample_bytes(given.input)),
-                    stream::ports(given.detectors.size(),
-                                  checked.shape.bins() * sizeof(float))),
-          stream::block(given, { given.restart_tag }),
+    static stream::ports ports_of(const settings& checked)
+    {
+        const layout& s = checked.shape;
+        return { { stream::samples(s.input) },
+                 std::vector(s.detectors.size(), stream::floats(s.bins())) };
+    }
+
+    welch_psd_impl(const options& given, settings checked, const stream::ports& sides)
+        : gr::block("welch_psd", sides.inputs(), sides.outputs()),
+          stream::block(given, sides, { given.restart_tag }),
           d_settings(std::move(checked)),
           d_engine(attach(new_engine(shape())))
     {

@@ -24,6 +24,16 @@ unsigned block_extent(std::size_t wanted, unsigned low, unsigned high)
     return low;
 }
 
+detrending best_detrending(const layout& s)
+{
+    if (s.detrend == psd_detrend::none) {
+        return detrending::none;
+    }
+    return s.detrend == psd_detrend::constant && !is_double(s.input)
+               ? detrending::own_mean
+               : detrending::from_pass;
+}
+
 template <typename Accumulator>
 class cuda_engine final : public engine
 {
@@ -33,7 +43,7 @@ public:
     cuda_engine(const layout& s, stream::queue& work)
         : engine(s),
           d_work(work),
-          d_fused(find_fused_kernel<Accumulator>(s.nfft)),
+          d_fused(find_fused_kernel<Accumulator>(s.nfft, best_detrending(s))),
           d_window(work, std::vector<float>(s.nfft)),
           d_carry_in(work, s.nfft),
           d_carry_out(work, s.nfft)
@@ -54,8 +64,9 @@ public:
         if (shares > 1) {
             d_shares = { work, shares * s.nfft };
         }
-        if (s.detrend) {
-            d_means = { work, d_most_segments };
+        if (s.detrend != psd_detrend::none &&
+            (d_library || d_fused.way == detrending::from_pass)) {
+            d_trends = { work, d_most_segments };
         }
     }
 
@@ -79,27 +90,42 @@ private:
         d_window.assign(d_work, values);
     }
 
-    std::size_t add_segments(const std::byte* samples,
-                             std::size_t segments,
+    segment_source source_of(const segment_range& range) const
+    {
+        // No launch reaches the end of a longer row twice.
+        const std::size_t per_row = std::min<std::size_t>(grid().per_row(), 1 << 30);
+        const std::size_t left = grid().per_row() - range.first % grid().per_row();
+        const layout& s = shape();
+        return { range.samples,
+                 s.input,
+                 unsigned(s.nperseg),
+                 s.hop,
+                 unsigned(per_row),
+                 unsigned(per_row - std::min(left, per_row)),
+                 std::ptrdiff_t(grid().row_length - grid().per_row() * s.hop),
+                 d_window.data(),
+                 d_trends.data() };
+    }
+
+    std::size_t add_segments(const segment_range& range,
                              std::size_t done,
                              const readout& out) override
     {
+        std::size_t segments = range.count;
         if (segments > d_most_segments) {
             // An average that a launch leaves open costs a trip through the carry.
             const std::size_t open = (done + d_most_segments) % out.averages;
             segments = d_most_segments - (4 * open <= d_most_segments ? open : 0);
         }
-        const layout& s = shape();
-        const segment_source in{ samples,         s.input,         unsigned(s.nperseg),
-                                 unsigned(s.hop), d_window.data(), d_means.data() };
+        const segment_source in = source_of(range);
         const destination<Accumulator> to{ run_plan(
                                                segments, out.averages, done, d_teams),
                                            out,
                                            d_shares.data(),
                                            d_carry_in.data(),
                                            d_carry_out.data() };
-        if (s.detrend) {
-            launch_means(in, segments);
+        if (in.trends != nullptr) {
+            launch_trends(in, segments);
         }
         if (d_library) {
             launch_tile(in, segments, to);
@@ -113,11 +139,17 @@ private:
         return segments;
     }
 
-    void launch_means(const segment_source& in, unsigned segments)
+    void launch_trends(const segment_source& in, unsigned segments)
     {
         const unsigned threads = block_extent(in.nperseg / 32, 32, widest_block);
-        const std::size_t shared = threads * sizeof(cuda::complex<double>);
-        cuda::launch(find_means, d_work, segments, threads, shared, in, d_means.data());
+        cuda::launch(find_trends,
+                     d_work,
+                     segments,
+                     threads,
+                     threads * sizeof(trend_sums),
+                     in,
+                     shape().detrend == psd_detrend::linear,
+                     d_trends.data());
     }
 
     void launch_fused(const segment_source& in, const destination<Accumulator>& to)
@@ -180,7 +212,7 @@ private:
     device_array<wide> d_carry_in;
     device_array<wide> d_carry_out;
     device_array<Accumulator> d_shares;
-    device_array<split_mean> d_means;
+    device_array<complex_trend> d_trends;
     device_array<point> d_twiddles;
     device_array<point> d_tile;
     std::optional<cuda::library_fft> d_library;

@@ -8,12 +8,14 @@
 
 namespace gr::gpudsp::psd {
 
+bool layout::is_one_sided() const { return is_real(input) && !two_sided; }
+
 std::size_t layout::bins() const
 {
-    return is_real(input) ? nfft / 2 + (nyquist ? 1 : 0) : nfft;
+    return is_one_sided() ? nfft / 2 + (nyquist ? 1 : 0) : nfft;
 }
 
-std::size_t layout::rotation() const { return shift && !is_real(input) ? nfft / 2 : 0; }
+std::size_t layout::rotation() const { return shift && !is_one_sided() ? nfft / 2 : 0; }
 
 bool layout::wants(psd_detector detector) const
 {
@@ -22,35 +24,55 @@ bool layout::wants(psd_detector detector) const
 
 engine::engine(layout shape)
     : d_layout(std::move(shape)),
-      d_item_cost(transform_cost(d_layout.nfft) / double(d_layout.hop))
+      d_item_cost(transform_cost(d_layout.nfft) / double(d_layout.hop)),
+      d_grid{ d_layout.nperseg, d_layout.hop }
 {}
 
 stream::progress
 engine::process(stream::port_array in, std::size_t count, stream::port_array out)
 {
     const layout& s = d_layout;
-    const std::size_t segments = count < s.nperseg ? 0 : (count - s.nperseg) / s.hop + 1;
+    const std::uint64_t end = d_grid.within(d_position + count);
     std::size_t produced = 0;
-    for (std::size_t next = 0; next < segments;) {
+    while (d_next < end) {
+        const std::size_t first = d_grid.start_of(d_next) - d_position;
+        const std::size_t done = d_next % d_averages;
         const std::size_t taken = add_segments(
-            in.data + next * s.hop * sample_bytes(s.input),
-            segments - next,
-            d_done,
+            { in.data + first * sample_bytes(s.input), d_next, end - d_next },
+            done,
             readout_to({ out.data + produced * s.bins() * sizeof(float), out.stride }));
-        next += taken;
-        produced += (d_done + taken) / d_averages;
-        d_done = (d_done + taken) % d_averages;
+        d_next += taken;
+        produced += (done + taken) / d_averages;
     }
-    return { segments * s.hop, produced };
+    const std::size_t consumed = std::min(d_grid.start_of(d_next) - d_position, count);
+    d_position += consumed;
+    return { consumed, produced };
 }
 
 std::size_t engine::input_limit(std::size_t outputs) const
 {
     // One sample short of the segment that would complete one output more. No memory
-    // holds the cap's worth of segments; it only keeps the product from overflowing.
-    constexpr std::size_t cap = std::size_t(1) << 38;
-    const std::size_t segments = std::min((outputs + 1) * d_averages - d_done - 1, cap);
-    return segments * d_layout.hop + d_layout.nperseg - 1;
+    // holds the cap's worth of samples; it only keeps the product from overflowing.
+    const std::size_t cap = (std::size_t(1) << 60) / std::max(d_grid.hop, d_grid.nperseg);
+    const std::size_t segments =
+        std::min((outputs + 1) * d_averages - d_next % d_averages - 1, cap);
+    return d_grid.start_of(d_next + segments) - d_position + d_layout.nperseg - 1;
+}
+
+std::size_t engine::most_outputs(std::size_t count) const
+{
+    return d_grid.within(d_position + count) / d_averages - d_next / d_averages;
+}
+
+std::size_t engine::lead_in() const
+{
+    return d_layout.nperseg - std::min(d_layout.hop, d_layout.nperseg);
+}
+
+void engine::set_row_length(std::size_t samples)
+{
+    d_grid.row_length = samples;
+    restart();
 }
 
 void engine::set_averages(std::size_t averages)
@@ -82,14 +104,14 @@ readout engine::readout_to(stream::port_array out) const
     to.nfft = d_layout.nfft;
     to.bins = d_layout.bins();
     to.rotation = d_layout.rotation();
-    to.fold = is_real(d_layout.input) && d_units.scaling != psd_scaling::none;
+    to.fold = d_layout.is_one_sided() && d_units.scaling != psd_scaling::none;
     to.db = d_units.db;
     to.averages = d_averages;
-    to.scale = 1;
+    to.scale = d_units.gain;
     if (d_units.scaling == psd_scaling::density) {
-        to.scale = 1 / (d_units.samp_rate * d_window_sum_of_squares);
+        to.scale /= d_units.samp_rate * d_window_sum_of_squares;
     } else if (d_units.scaling == psd_scaling::spectrum) {
-        to.scale = 1 / (d_window_sum * d_window_sum);
+        to.scale /= d_window_sum * d_window_sum;
     }
     to.mean_scale = to.scale / static_cast<double>(d_averages);
     return to;

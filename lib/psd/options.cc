@@ -11,8 +11,6 @@
 namespace gr::gpudsp::psd {
 namespace {
 
-constexpr std::int64_t largest_nfft = 1 << 24;
-
 layout checked_layout(const welch_psd_options& given)
 {
     layout shape;
@@ -27,7 +25,7 @@ layout checked_layout(const welch_psd_options& given)
     shape.nfft = in_range(
         "nfft", given.nfft.value_or(nperseg), nperseg, largest_nfft, "nperseg to 2^24");
     shape.detectors = given.detectors;
-    shape.detrend = given.detrend == psd_detrend::constant;
+    shape.detrend = given.detrend;
     shape.shift = given.shift;
     shape.nyquist = given.nyquist;
 

@@ -8,6 +8,8 @@
 // Each of these throws std::invalid_argument for a bad option.
 namespace gr::gpudsp::psd {
 
+constexpr std::int64_t largest_nfft = 1 << 24;
+
 struct settings {
     layout shape;
     std::size_t averages;

@@ -11,31 +11,41 @@ namespace gr::gpudsp::psd {
 constexpr unsigned pass_threads = 256;
 constexpr unsigned widest_block = 1024;
 
-/// A thread block, whose size is a power of two, finds one segment's mean.
-__global__ void find_means(segment_source in, split_mean* means)
+/// What a trend is fitted from.
+struct trend_sums {
+    cuda::complex<double> sum;
+    cuda::complex<double> moment;
+};
+
+/// A thread block, whose size is a power of two, finds one segment's trend.
+__global__ __launch_bounds__(widest_block) void find_trends(segment_source in,
+                                                            bool slopes,
+                                                            complex_trend* trends)
 {
-    auto* sums = cuda::shared_memory<cuda::complex<double>>();
-    cuda::complex<double> sum{};
+    trend_sums own{};
     in.visit(blockIdx.x, [&](auto* start) {
+        double time = trend::time_of(threadIdx.x, in.nperseg);
+        const double step = blockDim.x;
 #pragma unroll 4
-        for (unsigned i = threadIdx.x; i < in.nperseg; i += blockDim.x) {
-            const auto sample = cuda::load<float>(start + i);
-            sum = sum + cuda::complex<double>{ sample.re, sample.im };
+        for (unsigned i = threadIdx.x; i < in.nperseg; i += blockDim.x, time += step) {
+            const auto sample = cuda::load<double>(start + i);
+            own = { own.sum + sample, own.moment + sample * time };
         }
     });
+    auto* all = cuda::shared_memory<trend_sums>();
     for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
-        sums[threadIdx.x] = sum;
+        all[threadIdx.x] = own;
         __syncthreads();
         if (threadIdx.x < half) {
-            sum = sum + sums[threadIdx.x + half];
+            const trend_sums other = all[threadIdx.x + half];
+            own = { own.sum + other.sum, own.moment + other.moment };
         }
         __syncthreads();
     }
     if (threadIdx.x == 0) {
-        const cuda::complex<double> mean{ sum.re / in.nperseg, sum.im / in.nperseg };
-        const cuda::complex<float> high{ float(mean.re), float(mean.im) };
-        means[blockIdx.x] = { high,
-                              { float(mean.re - high.re), float(mean.im - high.im) } };
+        trends[blockIdx.x] = { trend::fit(own.sum.re, own.moment.re, in.nperseg, slopes),
+                               trend::fit(
+                                   own.sum.im, own.moment.im, in.nperseg, slopes) };
     }
 }
 
@@ -57,7 +67,11 @@ __global__ void window_segments(segment_source in,
         return;
     }
     cuda::complex<float> points[windowed_points];
-    in.load(segment, first, width, true, points);
+    if (in.trends != nullptr) {
+        in.load_detrended(segment, first, width, points);
+    } else {
+        in.load(segment, first, width, true, points);
+    }
 #pragma unroll
     for (unsigned i = 0; i < windowed_points; ++i) {
         const unsigned point = first + i * width;

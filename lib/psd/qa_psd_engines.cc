@@ -23,7 +23,7 @@ std::vector<double> segment_power(const std::complex<float>* samples, const layo
     const auto length = double(shape.nperseg);
     const auto mean = std::accumulate(points.begin(), points.end(), std::complex(0.0));
     for (std::size_t n = 0; n < shape.nperseg; ++n) {
-        points[n] -= shape.detrend ? mean / length : 0;
+        points[n] -= shape.detrend == psd_detrend::constant ? mean / length : 0;
         points[n] *= std::pow(std::sin(M_PI * double(n) / length), 2);
     }
     points.resize(shape.nfft);
@@ -135,7 +135,7 @@ GPUDSP_TEST_ON_DEVICES(segments_are_detrended_and_padded)
         layout shape = layout_of(nfft, 1);
         shape.nperseg = 201;
         shape.hop = 77;
-        shape.detrend = true;
+        shape.detrend = psd_detrend::constant;
         check_engine(device, shape, 5, 9, 2000);
     }
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cuda/complex.cuh"
+#include "cuda/divisor.cuh"
+#include "psd/trend.h"
 
 namespace gr::gpudsp::psd {
 
-/// A segment's mean as a float and what that left over, so that subtracting a large
-/// offset leaves no residue of its own.
-struct split_mean {
-    cuda::complex<float> high;
-    cuda::complex<float> low;
+struct alignas(16) complex_trend {
+    trend re;
+    trend im;
 };
 
 /// The input of a launch.
@@ -17,20 +17,27 @@ struct segment_source {
     const void* samples;
     sample_type type;
     unsigned nperseg;
-    unsigned hop;
-    const float* window;     ///< nfft values: zero behind nperseg
-    const split_mean* means; ///< one a segment; null without detrending
+    std::size_t hop;
+
+    // Segment s lies (s + phase) / per_row rows behind the first, and each adds a gap.
+    cuda::divisor per_row;
+    unsigned phase;
+    std::ptrdiff_t gap;
+
+    const float* window;         ///< nfft values: zero behind nperseg
+    const complex_trend* trends; ///< one a segment, if a pass has found them
 
     /// Calls `action` with a typed pointer to a segment.
     template <typename Action>
     __device__ __forceinline__ void visit(unsigned segment, Action&& action) const
     {
+        const std::size_t first = segment * hop + (segment + phase) / per_row * gap;
         with_sample_type(type, [&](auto* null) {
-            action(static_cast<decltype(null)>(samples) + std::size_t(segment) * hop);
+            action(static_cast<decltype(null)>(samples) + first);
         });
     }
 
-    /// Loads the points `first + i * stride` of a segment, padded and detrended.
+    /// Loads the points `first + i * stride` of a segment, padded with zeros.
     /// `padded` says whether any may lie behind the segment's end.
     template <int Count>
     __device__ __forceinline__ void load(unsigned segment,
@@ -55,13 +62,31 @@ struct segment_source {
                 }
             }
         });
-        if (means != nullptr) {
-            const split_mean mean = means[segment];
+    }
+
+    /// The same less the segment's trend, which may dwarf the rest, and so is taken off
+    /// before they are rounded. The window must clear the padding again.
+    template <int Count>
+    __device__ __forceinline__ void
+    load_detrended(unsigned segment,
+                   unsigned first,
+                   unsigned stride,
+                   cuda::complex<float> (&points)[Count]) const
+    {
+        using wide = cuda::complex<double>;
+        const complex_trend line = trends[segment];
+        const double time = trend::time_of(first, nperseg);
+        const wide rise{ line.re.slope * stride, line.im.slope * stride };
+        wide level{ line.re.at(time), line.im.at(time) };
+        visit(segment, [&](auto* start) {
 #pragma unroll
-            for (int i = 0; i < Count; ++i) {
-                points[i] = points[i] - mean.high - mean.low;
+            for (int i = 0; i < Count; ++i, level = level + rise) {
+                const wide rest =
+                    cuda::load<double>(start + min(first + i * stride, nperseg - 1)) -
+                    level;
+                points[i] = { float(rest.re), float(rest.im) };
             }
-        }
+        });
     }
 };
 

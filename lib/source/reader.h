@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "common/thread_pool.h"
 #include "source/frames.h"
-#include "source/thread_pool.h"
 
 #include <deque>
 

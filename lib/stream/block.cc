@@ -9,39 +9,10 @@
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer.h>
 #include <gnuradio/buffer_reader.h>
-#include <gnuradio/io_signature.h>
 
 #include <thread>
 
 namespace gr::gpudsp::stream {
-namespace {
-
-port_shape shape_of(const gr::io_signature::sptr& side)
-{
-    std::vector<std::size_t> item_bytes(side->max_streams());
-    for (std::size_t port = 0; port < item_bytes.size(); ++port) {
-        item_bytes[port] = side->sizeof_stream_item(int(port));
-    }
-    return port_shape(std::move(item_bytes));
-}
-
-} // namespace
-
-gr::io_signature::sptr ports(std::size_t count, std::size_t item_bytes)
-{
-    return gr::io_signature::make(int(count), int(count), int(item_bytes));
-}
-
-gr::io_signature::sptr ports(const std::vector<std::size_t>& item_bytes,
-                             std::size_t optional)
-{
-    const int count = int(item_bytes.size());
-    return count == 0 ? ports(0, 0)
-                      : gr::io_signature::makev(
-                            count - int(optional),
-                            count,
-                            std::vector<int>(item_bytes.begin(), item_bytes.end()));
-}
 
 void check(const block_options& options)
 {
@@ -49,9 +20,13 @@ void check(const block_options& options)
     check_device_name(options.device);
 }
 
-block::block(const block_options& options, const tag_rules& rules)
-    : d_in(shape_of(input_signature())),
-      d_out(shape_of(output_signature())),
+block::block(const block_options& options,
+             ports sides,
+             const tag_rules& rules,
+             std::size_t larger)
+    : d_ports(std::move(sides)),
+      d_in(d_ports.in),
+      d_out(d_ports.out),
       d_readers(d_in.ports()),
       d_tags(rules, d_in.ports(), d_out.ports())
 {
@@ -64,7 +39,10 @@ block::block(const block_options& options, const tag_rules& rules)
     }
     d_device = opened.handle;
     d_compute = d_device->make_queue();
-    d_buffer_bytes = options.buffer_bytes.value_or(d_device->staging().ring_bytes);
+    d_sizes = d_device->staging();
+    d_sizes.ring_bytes *= larger;
+    d_sizes.slice_bytes *= larger;
+    d_buffer_bytes = options.buffer_bytes.value_or(d_sizes.ring_bytes);
     set_tag_propagation_policy(TPP_DONT);
 }
 
@@ -72,6 +50,40 @@ std::string block::error() const
 {
     const std::lock_guard lock(d_mutex);
     return d_error;
+}
+
+void block::set_error(const std::string& text)
+{
+    const std::lock_guard lock(d_mutex);
+    d_error = text;
+}
+
+std::size_t block::process(const std::vector<const void*>& inputs,
+                           std::size_t items,
+                           const output_allocator& allocate,
+                           const process_options& how)
+{
+    const std::lock_guard turn(d_turn);
+    if (d_is_in_flowgraph) {
+        throw std::runtime_error(alias() + " is running in a flowgraph, so it cannot " +
+                                 "take arrays: stop that first, or make another block");
+    }
+    if (!d_arrays_continue) {
+        d_readers.assign(d_readers.size(), {}); // nor does a flowgraph's stream go on
+        begin_stream();
+        set_error("");
+    }
+    apply_changes();
+    array_call call(*d_pipeline, inputs, items, allocate, how);
+    d_arrays_continue = false;
+    try {
+        const std::size_t produced = call.run(d_arrived);
+        d_arrays_continue = !how.last;
+        return produced;
+    } catch (const std::exception& fault) {
+        set_error(fault.what());
+        throw;
+    }
 }
 
 void block::post(const std::string& setting, std::function<void()> change)
@@ -121,10 +133,10 @@ void block::reserve_mirrors(std::size_t in_items, std::size_t out_items)
 // An exception here would hang the flowgraph's start, so general_work() ends on a fault.
 bool block::start()
 {
-    // CUDA may be loaded after the first start.
-    static std::array<std::once_flag, 2> armed;
-    std::call_once(armed[d_device->type() == stream::device::kind::cuda],
-                   exit_guard::arm);
+    arm_exit_guard(*d_device);
+    const std::lock_guard turn(d_turn);
+    d_is_in_flowgraph = true;
+    d_arrays_continue = false;
     // The scheduler would not call a sink until relative_rate gave it an output.
     set_output_multiple(1);
     set_relative_rate(1, 1);
@@ -168,6 +180,7 @@ bool block::stop()
         fail(fault);
     }
     d_pipeline->connect({}, {}); // lets go of pins and mirrors
+    d_is_in_flowgraph = false;
     return true;
 }
 
@@ -191,14 +204,18 @@ void block::follow_inputs()
     d_tags_read = d_position;
     d_tags.drop_from(d_position);
     if (!same_stream) {
-        d_tags.clear();
-        forget_stream();
-        d_pipeline->restart();
-        realign_outputs();
+        begin_stream();
     }
-    const std::lock_guard lock(d_mutex);
     d_failed = false;
-    d_error.clear();
+    set_error("");
+}
+
+void block::begin_stream()
+{
+    d_tags.clear();
+    forget_stream();
+    d_pipeline->restart();
+    realign_outputs();
 }
 
 void block::check_ring_sizes()
@@ -385,7 +402,9 @@ progress block::collect(const gr_vector_void_star& out)
 {
     const progress complete = d_pipeline->collect(out);
     consume_each(static_cast<int>(complete.consumed));
-    outputs_arrived(complete.produced);
+    if (d_arrived) {
+        d_arrived(complete.produced);
+    }
     return complete;
 }
 
@@ -439,10 +458,11 @@ void block::tag_next_output(std::size_t port,
 void block::fail(const std::exception& fault)
 {
     d_pipeline->abandon();
-    d_logger->error("{:s} ends its stream: {:s}", alias(), fault.what());
-    const std::lock_guard lock(d_mutex);
+    if (dynamic_cast<const exiting*>(&fault) == nullptr) {
+        d_logger->error("{:s} ends its stream: {:s}", alias(), fault.what());
+    }
     d_failed = true;
-    d_error = fault.what();
+    set_error(fault.what());
 }
 
 } // namespace gr::gpudsp::stream

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "stream/array_call.h"
 #include "stream/make_engine.h"
-#include "stream/pipeline.h"
+#include "stream/ports.h"
 #include "stream/reservation.h"
 #include "stream/tag_router.h"
 #include "stream/wakeup_limiter.h"
@@ -16,27 +17,24 @@
 
 namespace gr::gpudsp::stream {
 
-/// One side of a block, for gr::block's constructor.
-gr::io_signature::sptr ports(std::size_t count, std::size_t item_bytes);
-/// The same with a size for each port, of which the last `optional` may stay open.
-gr::io_signature::sptr ports(const std::vector<std::size_t>& item_bytes,
-                             std::size_t optional = 0);
-
 /// Refuses a bad device name or ring size.
 void check(const block_options& options);
 
 /// Makes a block from its options and from its family's `Settings`, whose constructor
-/// checks them. So every bad option is refused before a device is opened.
+/// checks them. So every bad option is refused before a device is opened. The block's
+/// static ports_of() says what ports those settings give.
 template <typename Block, typename Settings>
 std::shared_ptr<Block> make_block(const typename Block::options& given)
 {
     check(given);
-    return gnuradio::make_block_sptr<Block>(given, Settings(given));
+    Settings checked(given);
+    const ports sides = Block::ports_of(checked);
+    return gnuradio::make_block_sptr<Block>(given, std::move(checked), sides);
 }
 
-/// The base of every block: it joins a pipeline to GNU Radio's scheduler, and sizes and
-/// pins the rings. A derived block calls attach(). It has one input or more, which are
-/// read in step, and any number of outputs.
+/// The base of every block: it joins a pipeline to GNU Radio's scheduler or to arrays,
+/// and sizes and pins the rings. A derived block calls attach(). It has one input or
+/// more, which are read in step, and any number of outputs.
 class block : virtual public gpudsp::block
 {
 public:
@@ -53,6 +51,13 @@ public:
         return d_pipeline->totals().downloaded;
     }
 
+    const std::vector<port_type>& input_types() const override { return d_ports.in; }
+    const std::vector<port_type>& output_types() const override { return d_ports.out; }
+    std::size_t process(const std::vector<const void*>& inputs,
+                        std::size_t items,
+                        const output_allocator& allocate,
+                        const process_options& how) override;
+
     bool check_topology(int ninputs, int noutputs) override;
     bool start() override;
     bool stop() override;
@@ -63,10 +68,17 @@ public:
                      gr_vector_void_star& output_items) override;
 
 protected:
-    explicit block(const block_options& options, const tag_rules& rules = {});
+    /// An engine whose every call is costly may have its slices and rings made `larger`.
+    block(const block_options& options,
+          ports sides,
+          const tag_rules& rules = {},
+          std::size_t larger = 1);
 
-    /// The most outputs that the engine will be asked for at once.
-    std::size_t slice_outputs() const { return d_out.slice_items(d_device->staging()); }
+    /// The most items of a port that the engine gets, or is asked for, in a slice.
+    std::size_t slice_inputs() const { return d_in.slice_items(d_sizes); }
+    std::size_t slice_outputs() const { return d_out.slice_items(d_sizes); }
+
+    queue& compute_queue() { return *d_compute; }
 
     /// Makes a family's engine for this block's device; see make_engine.h.
     template <typename... Arguments>
@@ -81,12 +93,20 @@ protected:
     {
         Engine& attached = *arithmetic;
         d_engine = std::move(arithmetic);
-        d_pipeline = std::make_unique<pipeline>(*d_compute, attached, d_in, d_out);
+        d_pipeline =
+            std::make_unique<pipeline>(*d_compute, attached, d_in, d_out, d_sizes);
         return attached;
     }
 
     /// Asks for at least this many items in the input rings, whatever buffer_bytes is.
     void ask_for_input_ring(std::size_t items) { d_least_in_items = items; }
+
+    /// Has `listener` called when the device has finished all work up to more outputs.
+    /// process() must then wait for the device, even with arrays that lie there.
+    void when_outputs_arrive(array_call::listener listener)
+    {
+        d_arrived = std::move(listener);
+    }
 
     /// Has the block's own thread run `change` before it takes more samples. Setters
     /// use this, so they neither wait for work() nor race with it. It replaces a change
@@ -94,10 +114,14 @@ protected:
     /// order.
     void post(const std::string& setting, std::function<void()> change);
 
-    // The rest is for the block's own thread, and so for posted changes.
+    // The rest is for the block's own thread, and so for posted changes. Outside a
+    // flowgraph, that is the one in process().
 
     /// Says that the next output now begins at the first held item.
-    void realign_outputs() { d_tags.realign(d_position - d_pipeline->held()); }
+    void realign_outputs()
+    {
+        d_tags.realign(d_position + d_engine->leading_zeros() - d_pipeline->held());
+    }
 
     /// The rate that corrects rx_time until an rx_rate tag comes; 0 if unknown.
     void set_nominal_rate(double rate) { d_tags.set_nominal_rate(rate); }
@@ -114,13 +138,12 @@ protected:
     /// Called before a new stream begins.
     virtual void forget_stream() {}
 
-    /// Called when the device has finished all work up to `count` more outputs.
-    virtual void outputs_arrived(std::size_t /*count*/) {}
-
 private:
     void reserve_mirrors(std::size_t in_items, std::size_t out_items);
     void check_ring_sizes();
     void follow_inputs();
+    void begin_stream();
+    void set_error(const std::string& text);
     std::size_t advance(const gr_vector_const_void_star& in,
                         std::size_t available,
                         const gr_vector_void_star& out,
@@ -147,8 +170,11 @@ private:
     std::unique_ptr<engine> d_engine;
     std::unique_ptr<pipeline> d_pipeline;
 
+    const ports d_ports;
     const port_shape d_in;
     const port_shape d_out;
+    staging_sizes d_sizes{};
+    array_call::listener d_arrived;
     std::size_t d_outputs = 0; ///< the output ports that are connected
     std::size_t d_buffer_bytes = 0;
     std::size_t d_least_in_items = 0;
@@ -166,6 +192,10 @@ private:
 
     tag_router d_tags;
     std::vector<gr::tag_t> d_new_tags;
+
+    std::mutex d_turn; ///< lets one process(), or the scheduler's start(), in at a time
+    std::atomic<bool> d_is_in_flowgraph = false;
+    bool d_arrays_continue = false;
 
     mutable std::mutex d_mutex; ///< guards the next two
     std::map<std::string, std::function<void()>> d_changes;

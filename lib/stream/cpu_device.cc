@@ -28,6 +28,10 @@ public:
     {
         write(to, from, bytes);
     }
+    void fill_with_zeros(void* to, std::size_t bytes) override
+    {
+        std::memset(to, 0, bytes);
+    }
     void write(void* to, const void* from, std::size_t bytes) override
     {
         std::memcpy(to, from, bytes);
@@ -50,7 +54,7 @@ public:
     // With GNU Radio's own rings, a third of a fast engine's time goes to the scheduler.
     staging_sizes staging() const override
     {
-        return { 256 * kibibyte, 128 * kibibyte, 1, 0x1p27 };
+        return { 256 * kibibyte, 128 * kibibyte, 1, 0x1p27, 4 };
     }
 
     memory allocate(std::size_t bytes) override
@@ -67,6 +71,10 @@ public:
     std::shared_ptr<void> pin(void* start, std::size_t /*bytes*/) override
     {
         return { start, [](void* /*start*/) {} };
+    }
+    bool can_reach(const void* /*address*/, bool on_device) override
+    {
+        return !on_device;
     }
 
     std::unique_ptr<queue> make_queue() override

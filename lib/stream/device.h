@@ -39,6 +39,7 @@ public:
     virtual device& owner() = 0;
     /// The host's side of an upload or download must be pinned.
     virtual void copy(void* to, const void* from, std::size_t bytes, direction way) = 0;
+    virtual void fill_with_zeros(void* to, std::size_t bytes) = 0;
     /// An upload from any memory, for tables: `from` may be freed on return.
     virtual void write(void* to, const void* from, std::size_t bytes) = 0;
     virtual void record(event& mark) = 0;
@@ -46,6 +47,13 @@ public:
     virtual void follow(event& mark) = 0;
     /// Sleeps until all submitted work is complete.
     virtual void finish() = 0;
+
+    /// The cudaStream_t behind the queue, which lives while this is held; null if none.
+    virtual std::shared_ptr<void> cuda_stream() { return nullptr; }
+    /// Holds later work back until a caller's cudaStream_t has done what it holds now.
+    virtual void follow_stream(void* /*theirs*/) {}
+    /// The reverse. A device with no such streams waits for its work instead.
+    virtual void lead_stream(void* /*theirs*/) { finish(); }
 };
 
 /// How a stream is cut for a device.
@@ -54,6 +62,7 @@ struct staging_sizes {
     std::size_t slice_bytes; ///< the most that one copy moves
     std::size_t slices;      ///< how many may be under way
     double slice_cost;       ///< the most arithmetic in one, which stop() must wait for
+    std::size_t slices_in_place; ///< how many make one step where nothing is copied
 };
 
 /// Memory and queues: all that the stream layer knows of the hardware.
@@ -72,6 +81,8 @@ public:
     virtual memory allocate_pinned(std::size_t bytes) = 0;
     /// Pins host memory in place until the result is released. Null if that fails.
     virtual std::shared_ptr<void> pin(void* start, std::size_t bytes) = 0;
+    /// Whether a caller's address lies in this device's own memory, or else the host's.
+    virtual bool can_reach(const void* address, bool on_device) = 0;
 
     virtual std::unique_ptr<queue> make_queue() = 0;
     virtual std::unique_ptr<event> make_event() = 0;

@@ -8,7 +8,8 @@
 
 namespace gr::gpudsp::stream {
 
-/// The items of several ports, in one allocation on the engine's device.
+/// The items of several ports, on the engine's device. They may be a caller's own
+/// arrays, so an engine keeps within them, and expects no more than an item's alignment.
 struct port_array {
     std::byte* data = nullptr;
     std::size_t stride = 0;      ///< bytes from one port to the next
@@ -49,6 +50,13 @@ public:
     /// The largest `count` for which the next process() gives at most `outputs` items.
     virtual std::size_t input_limit(std::size_t outputs) const = 0;
 
+    /// The most outputs that `count` items, the held ones included, give without a flush.
+    /// An engine says so itself if held items make this bound far too high.
+    virtual std::size_t most_outputs(std::size_t count) const
+    {
+        return rate().output_at(count + rate().decimation - 1);
+    }
+
     /// The most items that process() may leave unconsumed. A setter may change it.
     virtual std::size_t max_held() const = 0;
 
@@ -70,6 +78,9 @@ public:
 
     /// Items at the start of a stream that are only held, and cost nothing.
     virtual std::size_t lead_in() const { return 0; }
+
+    /// Items of zero that the stream layer puts before a stream, as if they were held.
+    virtual std::size_t leading_zeros() const { return 0; }
 
     /// Forgets the stream so far: the next item is a first one.
     virtual void restart() = 0;

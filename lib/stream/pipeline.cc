@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "stream/pipeline.h"
 
-#include "common/arithmetic.h"
+#include "stream/callers_ports.h"
 
 #include <algorithm>
 #include <cstring>
@@ -11,31 +11,34 @@
 namespace gr::gpudsp::stream {
 namespace {
 
-constexpr std::size_t port_alignment = 256;
+// Items as large as a ring hide the scheduler's delays with fewer slices.
+std::size_t slot_count(const staging_sizes& sizes, std::size_t item_bytes)
+{
+    return item_bytes >= sizes.ring_bytes ? std::min<std::size_t>(sizes.slices, 2)
+                                          : sizes.slices;
+}
 
 } // namespace
 
 pipeline::pipeline(queue& compute,
                    engine& arithmetic,
                    const port_shape& in,
-                   const port_shape& out)
+                   const port_shape& out,
+                   const staging_sizes& sizes)
     : d_compute(compute),
       d_engine(arithmetic),
       d_in(in),
       d_out(out),
+      d_sizes(sizes),
       d_uploads(compute.owner().make_queue()),
-      d_downloads(compute.owner().make_queue())
+      d_downloads(compute.owner().make_queue()),
+      d_slice_in(in.slice_items(sizes)),
+      d_slice_out(out.slice_items(sizes)),
+      d_out_stride(out.stride_for(d_slice_out)),
+      d_slots(slot_count(sizes, std::max(in.widest(), out.widest()))),
+      d_input(compute, arithmetic, in, d_slots.size() * d_slice_in)
 {
     device& hardware = compute.owner();
-    const staging_sizes sizes = hardware.staging();
-    d_slice_in = in.slice_items(sizes);
-    d_slice_out = out.slice_items(sizes);
-    d_slice_cost = sizes.slice_cost;
-    d_out_stride = round_up(d_slice_out * out.widest(), port_alignment);
-
-    // Items as large as a ring hide the scheduler's delays with fewer slices.
-    const bool huge = std::max(in.widest(), out.widest()) >= sizes.ring_bytes;
-    d_slots.resize(huge ? std::min<std::size_t>(sizes.slices, 2) : sizes.slices);
     for (slot& slice : d_slots) {
         slice.output = hardware.allocate(out.ports() * d_out_stride);
         slice.uploaded = hardware.make_event();
@@ -48,11 +51,9 @@ pipeline::pipeline(queue& compute,
             hardware.allocate_pinned(in.ports() * d_host_buffer_items * in.widest());
     }
     if (const std::size_t burst = arithmetic.max_burst(); burst > 1) {
-        d_surplus_stride = round_up(burst * out.widest(), port_alignment);
+        d_surplus_stride = out.stride_for(burst);
         d_surplus = hardware.allocate(out.ports() * d_surplus_stride);
     }
-    d_shifts.resize(in.is_uniform() ? 0 : in.ports());
-    grow_input_buffers();
     connect(std::vector<route>(in.ports()), std::vector<route>(out.ports()));
 }
 
@@ -70,6 +71,9 @@ void pipeline::connect(std::vector<route> in, std::vector<route> out)
                 buffer = d_compute.owner().allocate_pinned(bytes);
             }
         };
+    if (!in.empty()) {
+        d_compute.finish(); // uploads would overtake what is queued there
+    }
     for (slot& slice : d_slots) {
         provide(slice.bounce_in, in, d_in.ports() * d_slice_in * d_in.widest());
         provide(slice.bounce_out, out, d_out.ports() * d_out_stride);
@@ -82,8 +86,9 @@ void pipeline::connect(std::vector<route> in, std::vector<route> out)
 // The most new items of a port in one slice. It changes only while none is buffered.
 std::size_t pipeline::slice_limit() const
 {
-    const std::size_t free = std::max(d_engine.lead_in(), d_held) - d_held;
-    const double paid = std::max(d_slice_cost / d_engine.item_cost(), 1.0);
+    const std::size_t kept = d_input.held();
+    const std::size_t free = std::max(d_engine.lead_in(), kept) - kept;
+    const double paid = std::max(d_sizes.slice_cost / d_engine.item_cost(), 1.0);
     return std::size_t(std::min(double(free) + paid, double(d_slice_in)));
 }
 
@@ -120,53 +125,59 @@ void pipeline::upload_buffered()
 {
     const std::size_t count = std::exchange(d_buffered, 0);
     for (std::size_t port = 0; count > 0 && port < d_in.ports(); ++port) {
-        d_compute.copy(input_at(port, d_front + d_held),
+        d_compute.copy(d_input.end(port),
                        d_host_buffer.get() + port * d_host_buffer_items * d_in.widest(),
                        count * d_in.bytes_of(port),
                        direction::upload);
     }
     d_totals.uploaded += count * d_in.all_bytes();
-    d_held += count;
+    d_input.append(count);
 }
 
 void pipeline::settle()
 {
     if (d_buffered > 0) {
-        make_room(d_buffered);
+        d_input.make_room(d_buffered);
         upload_buffered();
-        run_engine(0, { d_slots[d_oldest].output.get(), d_out_stride, 0 });
+        run_engine(d_input.items(), { d_slots[d_oldest].output.get(), d_out_stride, 0 });
         d_compute.finish();
     }
 }
 
-// Gives the engine the held items, and `count` that have just been put behind them.
-progress pipeline::run_engine(std::size_t count, port_array out)
+// Gives the engine the held items, which lie at `in`.
+progress pipeline::run_engine(port_array in, port_array out)
 {
     if (d_compute.owner().type() != device::kind::cuda) {
         d_compute.finish(); // a CPU engine reads its input at once
     }
-    port_array in{ input_at(0, d_front), d_input_stride };
-    for (std::size_t port = 0; port < d_shifts.size(); ++port) {
-        d_shifts[port] = input_at(port, d_front) - (in.data + port * in.stride);
-        in.shifts = d_shifts.data();
-    }
-    const progress done = d_engine.process(in, d_held + count, out);
-    d_front += done.consumed;
-    d_held = d_held + count - done.consumed;
+    const progress done = d_engine.process(in, d_input.held(), out);
+    d_input.drop(done.consumed);
     return done;
 }
 
-// Fills a slice's outputs, and returns how many. If those of its input may overflow
-// `out`, they go to the surplus, which this slice and the next ones hand on.
-std::size_t pipeline::compute(std::size_t count, bool overflows, port_array out)
+// As many of the `available` items as give no more outputs than there is `room` for.
+pipeline::piece pipeline::next_piece(std::size_t available, std::size_t room) const
 {
-    if (overflows) {
+    if (backlog() > 0) {
+        return { 0, false };
+    }
+    const std::size_t fitting = d_engine.input_limit(room) - held();
+    const bool overflows = fitting == 0 && d_surplus;
+    return { overflows ? 1 : std::min(available, fitting), overflows };
+}
+
+// Takes a piece that lies behind the held items, fills `out`, and returns with how many.
+// Outputs that may overflow go to the surplus, which this call and the next ones hand on.
+std::size_t pipeline::compute(port_array in, piece next, port_array out)
+{
+    d_input.append(next.count);
+    if (next.overflows) {
         d_surplus_next = 0;
         d_surplus_end =
-            run_engine(count, { d_surplus.get(), d_surplus_stride, d_engine.max_burst() })
+            run_engine(in, { d_surplus.get(), d_surplus_stride, d_engine.max_burst() })
                 .produced;
     } else if (surplus() == 0) {
-        return run_engine(count, out).produced;
+        return run_engine(in, out).produced;
     }
     const std::size_t items = std::min(surplus(), out.room);
     for (std::size_t port = 0; items > 0 && port < d_out.ports(); ++port) {
@@ -191,26 +202,23 @@ progress pipeline::submit(const inputs& in,
         return {};
     }
     const std::size_t room = std::min(space - d_under_way.produced, d_slice_out);
-    const std::size_t fitting = draining ? 0 : d_engine.input_limit(room) - held();
-    const bool overflows = !draining && fitting == 0 && d_surplus;
-    const std::size_t count = overflows ? 1
-                                        : std::min({ available - d_under_way.consumed,
-                                                     slice_limit() - d_buffered,
-                                                     fitting });
+    const piece next = next_piece(
+        std::min(available - d_under_way.consumed, slice_limit() - d_buffered), room);
+    const std::size_t count = next.count;
     slot& slice = d_slots[(d_oldest + d_busy) % d_slots.size()];
     slice.items.consumed = count;
     slice.bytes_up = slice.bytes_down = 0;
     slice.serial =
         d_busy == 0 && !draining && count == available && count <= d_host_buffer_items;
     if (d_buffered + count > 0) {
-        make_room(d_buffered + count);
+        d_input.make_room(d_buffered + count);
         upload_buffered();
     }
     if (count > 0) {
         upload(slice, in);
     }
     slice.items.produced =
-        compute(count, overflows, { slice.output.get(), d_out_stride, room });
+        compute(d_input.items(), next, { slice.output.get(), d_out_stride, room });
     if (!slice.serial) {
         d_compute.record(*slice.computed);
     }
@@ -236,10 +244,10 @@ progress pipeline::collect(const outputs& out)
         const slot& slice = d_slots[d_oldest];
         for (std::size_t port = 0; port < d_out_routes.size(); ++port) {
             if (!d_out_routes[port].pinned) {
-                std::memcpy(static_cast<std::byte*>(out[port]) +
-                                complete.produced * d_out.bytes_of(port),
-                            slice.bounce_out.get() + port * d_out_stride,
-                            slice.items.produced * d_out.bytes_of(port));
+                copy_on_host(static_cast<std::byte*>(out[port]) +
+                                 complete.produced * d_out.bytes_of(port),
+                             slice.bounce_out.get() + port * d_out_stride,
+                             slice.items.produced * d_out.bytes_of(port));
             }
         }
         complete += slice.items;
@@ -257,12 +265,56 @@ progress pipeline::collect(const outputs& out)
     return complete;
 }
 
+progress pipeline::step_in_place(const inputs& in,
+                                 std::size_t behind,
+                                 std::size_t available,
+                                 const outputs& out)
+{
+    if (available == 0 && backlog() == 0) {
+        return {};
+    }
+    const callers_ports from(d_in, in, std::min(held(), behind));
+    const callers_ports to(d_out, out);
+    const bool borrows = from.is_usable() && held() <= behind;
+    const std::size_t longer = d_sizes.slices_in_place;
+    const port_array results =
+        to.is_usable()
+            ? to.items(d_slice_out * longer)
+            : port_array{ d_slots[d_oldest].output.get(), d_out_stride, d_slice_out };
+    const piece next = next_piece(
+        std::min(available, slice_limit() * (borrows ? longer : 1)), results.room);
+    if (borrows) {
+        d_input.borrow();
+    } else {
+        d_input.keep(in);
+        d_input.make_room(next.count);
+        for (std::size_t port = 0; next.count > 0 && port < d_in.ports(); ++port) {
+            d_compute.copy(d_input.end(port),
+                           in[port],
+                           next.count * d_in.bytes_of(port),
+                           direction::within_device);
+        }
+    }
+    const std::size_t produced =
+        compute(borrows ? from.items() : d_input.items(), next, results);
+    for (std::size_t port = 0; !to.is_usable() && produced > 0 && port < d_out.ports();
+         ++port) {
+        d_compute.copy(out[port],
+                       results.port(port),
+                       produced * d_out.bytes_of(port),
+                       direction::within_device);
+    }
+    d_totals.items_in += next.count;
+    d_totals.items_out += produced;
+    return { next.count, produced };
+}
+
 void pipeline::restart()
 {
     settle();
-    d_front += d_held;
-    d_held = d_surplus_next = d_surplus_end = 0;
+    d_surplus_next = d_surplus_end = 0;
     d_engine.restart();
+    d_input.restart();
 }
 
 void pipeline::abandon() noexcept
@@ -278,50 +330,20 @@ void pipeline::abandon() noexcept
     d_under_way = {};
 }
 
-std::byte* pipeline::input_at(std::size_t port, std::size_t item) const
+// One core copies at a fifth of the bus's rate.
+void pipeline::copy_on_host(void* to, const void* from, std::size_t bytes)
 {
-    return d_inputs[d_active].get() + port * d_input_stride + item * d_in.bytes_of(port);
-}
-
-// A buffer takes at least as many slices as can be under way, so all that used the other
-// one are complete by the time it is written again. It also takes as many items as are
-// held, so moving those never costs more than the stream itself.
-void pipeline::grow_input_buffers()
-{
-    const std::size_t most = d_engine.max_held();
-    const std::size_t items = most + std::max(most, d_slots.size() * d_slice_in);
-    const std::size_t stride = round_up(items * d_in.widest(), port_alignment);
-    std::array<memory, 2> buffers;
-    for (memory& buffer : buffers) {
-        buffer = d_compute.owner().allocate(d_in.ports() * stride);
+    const std::size_t share = d_sizes.slice_bytes / 16;
+    if (d_helpers == nullptr || bytes <= share) {
+        std::memcpy(to, from, bytes);
+        return;
     }
-    move_held({ buffers[d_active].get(), stride });
-    d_compute.finish();
-    d_inputs = buffers;
-    d_input_items = items;
-    d_input_stride = stride;
-    d_most_held = most;
-}
-
-void pipeline::make_room(std::size_t count)
-{
-    if (d_engine.max_held() > d_most_held) {
-        grow_input_buffers(); // a setter has lengthened the engine's memory
-    } else if (d_front + d_held + count > d_input_items) {
-        move_held({ d_inputs[1 - d_active].get(), d_input_stride });
-        d_active = 1 - d_active;
-    }
-}
-
-void pipeline::move_held(port_array to)
-{
-    for (std::size_t port = 0; d_held > 0 && port < d_in.ports(); ++port) {
-        d_compute.copy(to.port(port),
-                       input_at(port, d_front),
-                       d_held * d_in.bytes_of(port),
-                       direction::within_device);
-    }
-    d_front = 0;
+    d_helpers->run(divide_up(bytes, share), [=](std::size_t index) {
+        const std::size_t first = index * share;
+        std::memcpy(static_cast<std::byte*>(to) + first,
+                    static_cast<const std::byte*>(from) + first,
+                    std::min(share, bytes - first));
+    });
 }
 
 void pipeline::upload(slot& slice, const inputs& in)
@@ -332,12 +354,12 @@ void pipeline::upload(slot& slice, const inputs& in)
         const std::size_t item = d_in.bytes_of(port);
         const std::size_t bytes = slice.items.consumed * item;
         const std::uint64_t position = d_submitted.consumed * item;
-        std::byte* to = input_at(port, d_front + d_held);
+        std::byte* to = d_input.end(port);
         const std::byte* from =
             static_cast<const std::byte*>(in[port]) + d_under_way.consumed * item;
         if (!way.pinned) {
             std::byte* bounce = slice.bounce_in.get() + port * d_slice_in * d_in.widest();
-            std::memcpy(bounce, from, bytes);
+            copy_on_host(bounce, from, bytes);
             from = bounce;
         }
         if (!way.mirror) {

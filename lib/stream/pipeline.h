@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "stream/engine.h"
+#include "common/thread_pool.h"
+#include "stream/input_buffer.h"
 #include "stream/mirror.h"
-#include "stream/port_shape.h"
 
-#include <array>
 #include <atomic>
 
 namespace gr::gpudsp::stream {
@@ -33,7 +32,14 @@ public:
     pipeline(queue& compute,
              engine& arithmetic,
              const port_shape& in,
-             const port_shape& out);
+             const port_shape& out,
+             const staging_sizes& sizes);
+    pipeline(queue& compute,
+             engine& arithmetic,
+             const port_shape& in,
+             const port_shape& out)
+        : pipeline(compute, arithmetic, in, out, compute.owner().staging())
+    {}
     ~pipeline();
     pipeline(const pipeline&) = delete;
     pipeline& operator=(const pipeline&) = delete;
@@ -41,6 +47,9 @@ public:
     /// Gives each input port, and each output port in use, its route from position 0.
     /// Only while no slice is under way.
     void connect(std::vector<route> in, std::vector<route> out);
+
+    /// Has these threads share the copies to and from bounce buffers; null for none.
+    void copy_with(thread_pool* helpers) { d_helpers = helpers; }
 
     /// Takes all `available` items into host memory, if they are few and complete no
     /// output. So a slow stream wakes the device once an output, however small its
@@ -64,6 +73,22 @@ public:
     /// Sleeps until the oldest slice is complete, and reports all that are.
     progress collect(const outputs& out);
 
+    /// For arrays in the device's memory, in place of submit() and collect(). Queues the
+    /// work on a stretch of the `available` items, and neither waits nor, where it can
+    /// help it, copies. The outputs must have room for all that may come. The `behind`
+    /// items before `in` are the latest that the pipeline took.
+    progress step_in_place(const inputs& in,
+                           std::size_t behind,
+                           std::size_t available,
+                           const outputs& out);
+    /// After the last such step, copies what the engine still needs of the arrays.
+    void leave_arrays(const inputs& ends) { d_input.keep(ends); }
+
+    queue& compute_queue() const { return d_compute; }
+    engine& arithmetic() const { return d_engine; }
+    const port_shape& in_ports() const { return d_in; }
+    const port_shape& out_ports() const { return d_out; }
+
     bool is_busy() const { return d_busy > 0; }
 
     /// Outputs that the engine has computed, and that had no room yet.
@@ -79,7 +104,7 @@ public:
     const traffic& totals() const { return d_totals; }
 
     /// Items kept for the engine's next call.
-    std::size_t held() const { return d_held + d_buffered; }
+    std::size_t held() const { return d_input.held() + d_buffered; }
 
     /// Drops those items and restarts the engine.
     void restart();
@@ -105,14 +130,18 @@ private:
         event& last_step() const { return items.produced > 0 ? *downloaded : *computed; }
     };
 
+    /// The new items for the engine's next call.
+    struct piece {
+        std::size_t count;
+        bool overflows; ///< their outputs may be more than there is room for
+    };
+
     std::size_t slice_limit() const;
-    std::byte* input_at(std::size_t port, std::size_t item) const;
+    piece next_piece(std::size_t available, std::size_t room) const;
     void upload_buffered();
-    progress run_engine(std::size_t count, port_array out);
-    std::size_t compute(std::size_t count, bool overflows, port_array out);
-    void grow_input_buffers();
-    void make_room(std::size_t count);
-    void move_held(port_array to);
+    progress run_engine(port_array in, port_array out);
+    std::size_t compute(port_array in, piece next, port_array out);
+    void copy_on_host(void* to, const void* from, std::size_t bytes);
     void upload(slot& slice, const inputs& in);
     void download(slot& slice, const outputs& out);
 
@@ -120,6 +149,7 @@ private:
     engine& d_engine;
     const port_shape d_in;
     const port_shape d_out;
+    const staging_sizes d_sizes;
     const std::unique_ptr<queue> d_uploads;
     const std::unique_ptr<queue> d_downloads;
 
@@ -127,23 +157,12 @@ private:
     std::vector<route> d_out_routes;
     progress d_submitted; ///< since connect()
     traffic d_totals;
+    thread_pool* d_helpers = nullptr;
 
     // A slice's limits, per port.
-    std::size_t d_slice_in;
-    std::size_t d_slice_out;
-    std::size_t d_out_stride;
-    double d_slice_cost;
-
-    // Input is appended behind the held items in one of two buffers. When that is
-    // full, the held items move to the front of the other.
-    std::array<memory, 2> d_inputs;
-    std::size_t d_most_held = 0;
-    std::size_t d_input_items = 0;
-    std::size_t d_input_stride = 0;
-    std::size_t d_active = 0;
-    std::size_t d_front = 0;
-    std::size_t d_held = 0;
-    std::vector<std::ptrdiff_t> d_shifts; ///< empty if all inputs have one item size
+    const std::size_t d_slice_in;
+    const std::size_t d_slice_out;
+    const std::size_t d_out_stride;
 
     memory d_surplus; ///< null unless an input item can give several outputs
     std::size_t d_surplus_stride = 0;
@@ -155,6 +174,7 @@ private:
     std::size_t d_buffered = 0;
 
     std::vector<slot> d_slots;
+    input_buffer d_input;
     std::size_t d_oldest = 0;
     std::size_t d_busy = 0;
     progress d_under_way;

@@ -148,8 +148,8 @@ public:
     test_block(const block_options& given,
                const test_layout& shape,
                const stream::tag_rules& rules)
-        : gr::block("test_block", side(shape.in_lengths), side(shape.out_lengths)),
-          stream::block(given, rules),
+        : gr::block("test_block", ports_of(shape).inputs(), ports_of(shape).outputs()),
+          stream::block(given, ports_of(shape), rules),
           d_engine(attach(new_engine(shape)))
     {}
 
@@ -177,12 +177,14 @@ public:
     }
 
 private:
-    static gr::io_signature::sptr side(std::vector<std::size_t> lengths)
+    static stream::ports ports_of(const test_layout& shape)
     {
-        for (std::size_t& length : lengths) {
-            length *= sizeof(float);
-        }
-        return stream::ports(lengths);
+        const auto side = [](const std::vector<std::size_t>& lengths) {
+            std::vector<port_type> types(lengths.size());
+            std::transform(lengths.begin(), lengths.end(), types.begin(), stream::floats);
+            return types;
+        };
+        return { side(shape.in_lengths), side(shape.out_lengths) };
     }
 
     test_engine& d_engine;

@@ -42,13 +42,18 @@ public:
                 } };
     }
 
-    void require(const void* address, std::size_t bytes, const std::string& what)
+    bool contain(const void* address, std::size_t bytes)
     {
         const auto* start = static_cast<const std::byte*>(address);
         const std::lock_guard lock(d_mutex);
         auto range = d_ranges.upper_bound(start);
-        if (range == d_ranges.begin() ||
-            start + bytes > std::prev(range)->first + std::prev(range)->second) {
+        return range != d_ranges.begin() &&
+               start + bytes <= std::prev(range)->first + std::prev(range)->second;
+    }
+
+    void require(const void* address, std::size_t bytes, const std::string& what)
+    {
+        if (!contain(address, bytes)) {
             throw std::runtime_error("test device: a copy is not within " + what);
         }
     }
@@ -134,6 +139,14 @@ public:
         });
     }
 
+    void fill_with_zeros(void* to, std::size_t bytes) override
+    {
+        d_work->add([=] {
+            check(to, bytes, false);
+            std::memset(to, 0, bytes);
+        });
+    }
+
     void write(void* to, const void* from, std::size_t bytes) override
     {
         finish();
@@ -185,7 +198,7 @@ public:
     // A GPU's rings, with slices so small that short streams reuse every buffer.
     staging_sizes staging() const override
     {
-        return { 32 * mebibyte, 32 * kibibyte, 4, 0x1p25 };
+        return { 32 * mebibyte, 32 * kibibyte, 4, 0x1p25, 3 };
     }
 
     memory allocate(std::size_t bytes) override
@@ -200,6 +213,10 @@ public:
     std::shared_ptr<void> pin(void* start, std::size_t bytes) override
     {
         return d_can_pin ? pinned.add(start, bytes) : nullptr;
+    }
+    bool can_reach(const void* address, bool is_ours) override
+    {
+        return on_device.contain(address, 1) == is_ours;
     }
 
     std::unique_ptr<queue> make_queue() override

@@ -8,6 +8,7 @@ _interrupts.die_at_once_if_program(__name__)
 # The bindings' classes derive from GNU Radio's, which must be loaded first.
 from gnuradio import gr as _gr
 
+from .arrays import array_block, clear_cache, welch
 from .gpudsp_python import (
     backends,
     block,

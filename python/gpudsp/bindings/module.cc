@@ -13,7 +13,7 @@ namespace {
 void bind_common(py::module& module)
 {
     py::class_<block, gr::block, gr::basic_block, std::shared_ptr<block>>(
-        module, "block", "What every block of this module can tell about itself.")
+        module, "block", "What every block of this module offers.")
         .def("device", &block::device, "'cpu' or 'cuda:N'.")
         .def("error", &block::error, "The fault that ended the stream, or ''.")
         .def("items_in", &block::items_in, "Items taken from each input.")
@@ -40,19 +40,17 @@ void bind_common(py::module& module)
         gr::logging::singleton().default_backend()->set_level(spdlog::level::critical);
     });
     // GNU Radio's own bindings of these keep the GIL while they wait for Python's blocks.
-    const auto without_gil = py::call_guard<py::gil_scoped_release>();
+    const auto unlocked = py::call_guard<py::gil_scoped_release>();
     module.def(
         "check_device",
-        [](const std::string& name) { stream::open_device(name); },
-        without_gil);
+        [](const std::string& name) { return stream::open_device(name).handle->name(); },
+        unlocked);
     module.def(
-        "lock_flowgraph",
-        [](const hier_block2_sptr& part) { part->lock(); },
-        without_gil);
+        "lock_flowgraph", [](const hier_block2_sptr& part) { part->lock(); }, unlocked);
     module.def(
         "unlock_flowgraph",
         [](const hier_block2_sptr& part) { part->unlock(); },
-        without_gil);
+        unlocked);
 }
 
 } // namespace

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "arrays.h"
 #include "options.h"
+#include "psd/options.h"
+#include "welch/estimator.h"
 
 #include <gr-gpudsp/welch_psd.h>
 
@@ -56,7 +59,61 @@ psd_detrend to_detrend(const std::string& name, const py::object& value)
         return psd_detrend::none;
     }
     return choose<psd_detrend>(
-        name, py::str(value), { { "constant", psd_detrend::constant } }, ", None");
+        name,
+        py::str(value),
+        { { "constant", psd_detrend::constant }, { "linear", psd_detrend::linear } },
+        ", None");
+}
+
+/// For arrays/welch.py, which checks the arguments.
+void bind_estimator(py::module& module, const choices<psd_scaling>& scalings)
+{
+    using welch::estimator;
+    module.attr("largest_nfft") = psd::largest_nfft;
+    py::class_<estimator>(module, "welch_estimator")
+        .def(py::init([](const std::string& device,
+                         const std::string& input,
+                         std::size_t nperseg,
+                         std::size_t hop,
+                         std::size_t nfft,
+                         const py::object& detrend,
+                         bool two_sided,
+                         bool takes_median) {
+            psd::layout shape{
+                choose("input", input, named_sample_types()), nperseg, hop, nfft
+            };
+            shape.detrend = to_detrend("detrend", detrend);
+            shape.shift = false;
+            shape.two_sided = two_sided;
+            const without_gil unlocked;
+            return std::make_unique<estimator>(device, shape, takes_median);
+        }))
+        .def("device", &estimator::device)
+        .def("set_window",
+             [](estimator& self, const py::object& value) {
+                 const window_spec window = to_window("window", value);
+                 const without_gil unlocked;
+                 self.set_window(window);
+             })
+        .def("run",
+             [scalings](estimator& self,
+                        const py::handle& samples,
+                        std::size_t rows,
+                        std::size_t length,
+                        const std::string& scaling,
+                        double samp_rate,
+                        double gain,
+                        const py::handle& out,
+                        std::optional<std::uintptr_t> stream) {
+                 const psd::units units{
+                     choose("scaling", scaling, scalings), samp_rate, false, gain
+                 };
+                 const void* from = address_of(samples);
+                 void* to = address_of(out);
+                 const process_options how = options_for_call(true, stream);
+                 const without_gil unlocked;
+                 self.run(from, rows, length, units, to, how);
+             });
 }
 
 } // namespace
@@ -67,6 +124,7 @@ GPUDSP_BINDING(welch_psd)
     const choices<psd_scaling> scalings = { { "density", psd_scaling::density },
                                             { "spectrum", psd_scaling::spectrum },
                                             { "none", psd_scaling::none } };
+    bind_estimator(module, scalings);
     bind_block<welch_psd>(
         module,
         "welch_psd",

@@ -36,7 +36,7 @@ BAD_VALUES = (
     ({"samp_rate": math.nan}, "positive"),
     ({"samp_rate": math.inf}, "finite"),
     ({"nyquist": False, "nperseg": 1, "input": "rf32"}, "nfft=1"),
-    ({"detrend": "linear"}, "constant"),
+    ({"detrend": "quadratic"}, "constant, linear"),
     ({"input": "cu16"}, "ci16"),
     ({"device": "gpu"}, "cuda"),
     ({"device": "cuda:"}, "cuda:N"),

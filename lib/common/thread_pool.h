@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-namespace gr::gpudsp::source {
+namespace gr::gpudsp {
 
 /// Threads that share the pieces of a job with the caller, and sleep between jobs.
 class thread_pool
@@ -37,4 +37,4 @@ private:
     std::vector<std::thread> d_threads;
 };
 
-} // namespace gr::gpudsp::source
+} // namespace gr::gpudsp

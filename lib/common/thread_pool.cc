@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "source/thread_pool.h"
+#include "common/thread_pool.h"
 
 #include <utility>
 
-namespace gr::gpudsp::source {
+namespace gr::gpudsp {
 
 thread_pool::thread_pool(std::size_t size)
 {
@@ -64,4 +64,4 @@ void thread_pool::take_pieces(std::unique_lock<std::mutex>& lock)
     }
 }
 
-} // namespace gr::gpudsp::source
+} // namespace gr::gpudsp
