@@ -22,8 +22,17 @@ std::vector<double> segment_power(const std::complex<float>* samples, const layo
     std::vector<std::complex<double>> points(samples, samples + shape.nperseg);
     const auto length = double(shape.nperseg);
     const auto mean = std::accumulate(points.begin(), points.end(), std::complex(0.0));
+    const auto time = [length](std::size_t n) { return double(n) - (length - 1) / 2; };
+    std::complex<double> moment;
+    double squared_times = 0;
     for (std::size_t n = 0; n < shape.nperseg; ++n) {
-        points[n] -= shape.detrend == psd_detrend::constant ? mean / length : 0;
+        moment += time(n) * points[n];
+        squared_times += time(n) * time(n);
+    }
+    for (std::size_t n = 0; n < shape.nperseg; ++n) {
+        points[n] -= shape.detrend != psd_detrend::none ? mean / length : 0;
+        points[n] -=
+            shape.detrend == psd_detrend::linear ? time(n) * moment / squared_times : 0;
         points[n] *= std::pow(std::sin(M_PI * double(n) / length), 2);
     }
     points.resize(shape.nfft);
@@ -131,12 +140,14 @@ GPUDSP_TEST_ON_DEVICES(averages_span_any_number_of_launches)
 
 GPUDSP_TEST_ON_DEVICES(segments_are_detrended_and_padded)
 {
-    for (const std::size_t nfft : { 250, 256 }) {
-        layout shape = layout_of(nfft, 1);
-        shape.nperseg = 201;
-        shape.hop = 77;
-        shape.detrend = psd_detrend::constant;
-        check_engine(device, shape, 5, 9, 2000);
+    for (const std::size_t nfft : { 250, 256, 2048 }) {
+        for (const auto detrend : { psd_detrend::constant, psd_detrend::linear }) {
+            layout shape = layout_of(nfft, 1);
+            shape.nperseg = nfft - 55;
+            shape.hop = 77;
+            shape.detrend = detrend;
+            check_engine(device, shape, 5, 9, 2000);
+        }
     }
 }
 

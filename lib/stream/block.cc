@@ -163,15 +163,8 @@ bool block::stop()
     if (!guard.is_open()) {
         return true;
     }
-    // Hand on what is under way, as the engine's state already includes it.
     try {
-        gr_vector_void_star out(d_outputs);
-        while (d_pipeline->is_busy()) {
-            for (std::size_t port = 0; port < d_outputs; ++port) {
-                out[port] = detail()->output(port)->write_pointer();
-            }
-            detail()->produce_each(static_cast<int>(collect(out).produced));
-        }
+        hand_on_slices(); // the engine's state already includes them
         d_pipeline->settle();
         if (d_out.ports() == 0 && !d_failed) {
             drain_sink();
@@ -182,6 +175,17 @@ bool block::stop()
     d_pipeline->connect({}, {}); // lets go of pins and mirrors
     d_is_in_flowgraph = false;
     return true;
+}
+
+void block::hand_on_slices()
+{
+    gr_vector_void_star out(d_outputs);
+    while (d_pipeline->is_busy()) {
+        for (std::size_t port = 0; port < d_outputs; ++port) {
+            out[port] = detail()->output(port)->write_pointer();
+        }
+        detail()->produce_each(static_cast<int>(collect(out).produced));
+    }
 }
 
 // The scheduler never calls a block with no outputs once its input is empty.
@@ -305,7 +309,12 @@ std::size_t block::advance(const gr_vector_const_void_star& in,
     if (available > 0) {
         d_wakeups.took(available, 0, wakeup_limiter::clock::now());
     }
-    while (submit(in, available, out, space)) {
+    try {
+        while (submit(in, available, out, space)) {
+        }
+    } catch (const std::exception&) {
+        hand_on_slices(); // those before the fault are good, unless this throws too
+        throw;
     }
     // Later slices stay under way, and keep the bus busy between calls.
     return collect(out).produced;

@@ -148,6 +148,7 @@ private:
                         std::size_t available,
                         const gr_vector_void_star& out,
                         std::size_t space);
+    void hand_on_slices();
     void drain_sink();
     void avoid_waiting_for_readers();
     void sleep_after(std::size_t buffered);

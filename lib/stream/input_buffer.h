@@ -27,6 +27,7 @@ public:
     void make_room(std::size_t count);
     std::byte* end(std::size_t port) const { return at(port, d_front + d_held); }
     void append(std::size_t count) { d_held += count; }
+    void retract(std::size_t count) { d_held -= count; }
 
     /// The held items, for the engine.
     port_array items();

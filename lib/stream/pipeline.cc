@@ -177,7 +177,12 @@ std::size_t pipeline::compute(port_array in, piece next, port_array out)
             run_engine(in, { d_surplus.get(), d_surplus_stride, d_engine.max_burst() })
                 .produced;
     } else if (surplus() == 0) {
-        return run_engine(in, out).produced;
+        try {
+            return run_engine(in, out).produced;
+        } catch (...) { // as when a stop gives up on array_block's function
+            d_input.retract(next.count);
+            throw;
+        }
     }
     const std::size_t items = std::min(surplus(), out.room);
     for (std::size_t port = 0; items > 0 && port < d_out.ports(); ++port) {

@@ -53,7 +53,9 @@ std::size_t size_wanted(const std::string& error)
 std::size_t size_wanted_by_a_new_block(const std::string& device)
 {
     try {
-        qa::make_psd({ sample_type::cf32, device, {} }, 64);
+        auto padded = qa::options_of<welch_psd>({ sample_type::cf32, device, {} });
+        padded.nfft = 1 << 17;
+        welch_psd::make(padded);
     } catch (const std::runtime_error& error) {
         return size_wanted(error.what());
     }
@@ -124,7 +126,8 @@ BOOST_FIXTURE_TEST_SUITE(faults, qa::watchdog)
 
 BOOST_AUTO_TEST_CASE(no_memory_at_construction_names_the_size)
 {
-    // Each limit lets through the allocation that the last one refused.
+    // Each limit lets through the allocation that the last one refused: the inputs', and
+    // then the larger outputs'.
     std::size_t limit = 0;
     std::size_t refusals = 0;
     while (const auto wanted =

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "stream/qa_flowgraph_support.h"
+#include "stream/qa_array_support.h"
 
 #include <gnuradio/hier_block2.h>
 
@@ -12,10 +12,13 @@
 namespace gr::gpudsp::qa {
 
 /// A flowgraph that knows what each of its edges must carry: it runs every block alone,
-/// on what the blocks before it gave alone, as the block is added.
+/// on what the blocks before it gave alone, as the block is added. Each of ours must also
+/// give the same for arrays.
 class network
 {
 public:
+    explicit network(std::uint64_t seed = 0) : d_random(seed) {}
+
     struct edge {
         gr::basic_block_sptr writer;
         int port = 0;
@@ -60,10 +63,13 @@ public:
                 &d_edges.emplace_back(edge{ outer, port, std::move(expected), is_mask }));
         }
         if (const auto ours = std::dynamic_pointer_cast<block>(inner)) {
-            d_alone[ours] = { ours->items_in(),
-                              ours->items_out(),
-                              ours->bytes_uploaded(),
-                              ours->bytes_downloaded() };
+            counts& alone = d_alone[ours] = { ours->items_in(), ours->items_out(), 0, 0 };
+            const std::vector<bytes> results = run_on_arrays(*ours, items, 4, d_random);
+            for (const edge* output : outputs) {
+                check(*output, results[output->port], "on arrays");
+            }
+            alone.uploaded = ours->bytes_uploaded();
+            alone.downloaded = ours->bytes_downloaded();
         }
         return outputs;
     }
@@ -80,16 +86,11 @@ public:
         d_top->run();
         for (const auto& [ours, alone] : d_alone) {
             BOOST_TEST(ours->error() == "");
-            BOOST_TEST(ours->items_in() == 2 * alone.items_in);
-            BOOST_TEST(ours->items_out() == 2 * alone.items_out);
+            BOOST_TEST(ours->items_in() == 3 * alone.items_in);
+            BOOST_TEST(ours->items_out() == 3 * alone.items_out);
         }
         for (const auto& [from, sink] : d_taps) {
-            BOOST_TEST_CONTEXT(from->writer->alias() << ", port " << from->port)
-            {
-                BOOST_TEST(sink->items.size() == from->size());
-                BOOST_TEST((from->is_mask ? same_masks(sink->items, from->expected)
-                                          : same_floats(sink->items, from->expected)));
-            }
+            check(*from, sink->items, "in the flowgraph");
         }
     }
 
@@ -128,6 +129,17 @@ private:
         return outer;
     }
 
+    static void check(const edge& from, const bytes& actual, const char* where)
+    {
+        BOOST_TEST_CONTEXT(from.writer->alias()
+                           << ", port " << from.port << ", " << where)
+        {
+            BOOST_TEST(actual.size() == from.size());
+            BOOST_TEST((from.is_mask ? same_masks(actual, from.expected)
+                                     : same_floats(actual, from.expected)));
+        }
+    }
+
     /// Rounding upstream may move one pixel in 10,000 across its threshold.
     static bool same_masks(const bytes& actual, const bytes& expected)
     {
@@ -140,6 +152,7 @@ private:
                                   std::not_equal_to<>()) <= expected.size() / 10'000;
     }
 
+    random_source d_random;
     std::deque<edge> d_edges;
     std::vector<std::pair<const edge*, std::shared_ptr<capture>>> d_taps;
     std::map<std::shared_ptr<block>, counts> d_alone;

@@ -25,7 +25,7 @@ class random_flowgraph : qa::random_choices
 {
 public:
     random_flowgraph(std::uint64_t seed, std::string device)
-        : random_choices(seed), d_device(std::move(device))
+        : random_choices(seed), d_device(std::move(device)), d_net(seed)
     {
         d_tiny_rings = one_in(4);
         d_mixed = one_in(3);

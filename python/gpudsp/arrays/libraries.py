@@ -168,7 +168,8 @@ def library_of(array: Array) -> Library:
     """Whatever else NumPy can read, such as a list, counts as NumPy's."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return NUMPY
-    return _library_for(type(array), *array.__dlpack_device__())
+    kind: type = type(array)
+    return _library_for(kind, *array.__dlpack_device__())
 
 
 @cache

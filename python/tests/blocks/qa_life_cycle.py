@@ -6,14 +6,13 @@ The rest of the life cycle is tested in lib/stream.
 
 import ctypes
 import json
-import os
-import subprocess
 import sys
 
 import numpy as np
 from gnuradio import blocks, gpudsp, gr, gr_unittest
 
 from tests import support as qa
+from tests.support.children import in_a_child
 
 SIZE = 64
 PERIOD = 101  # vectors
@@ -129,23 +128,14 @@ def meet_a_real_fault():
     graph.report(right=verifier.right, wrong=verifier.wrong)
 
 
-def in_a_child(call):
-    return subprocess.run(
-        [sys.executable, "-c", f"import {__spec__.name} as q; q.{call}"],
-        cwd=qa.TEST_ROOT,
-        env=os.environ | qa.LOGGING,
-        capture_output=True,
-        text=True,
-        timeout=2 * qa.WAIT_SECONDS,
-    )
-
-
 @qa.on_every_device
 class Exit(qa.TestCase):
     def test_with_a_flowgraph_running_keeps_its_status_and_is_silent(self):
         for leak in (False, True):
             with self.subTest(leak=leak):
-                child = in_a_child(f"exit_while_running({self.device!r}, {leak})")
+                child = in_a_child(
+                    __spec__.name, f"exit_while_running({self.device!r}, {leak})"
+                )
                 self.assertEqual((child.returncode, child.stderr), (7, ""))
                 self.assertNotIn("error", child.stdout)
 
@@ -153,7 +143,7 @@ class Exit(qa.TestCase):
 class FaultTestCase(qa.TestCase):
     def report_of(self, call):
         """Also checks that the log has one line for each error, with the block's name."""
-        child = in_a_child(call)
+        child = in_a_child(__spec__.name, call)
         self.assertEqual(child.returncode, 0, child.stderr)
         report = json.loads(child.stderr.splitlines()[-1])
         errors = report["errors"]

@@ -4,13 +4,14 @@
 NAME.* needs a test_NAME here, or a file qa_NAME.py.
 """
 
+import importlib.util
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-from gnuradio import gr_unittest
+from gnuradio import gpudsp, gr_unittest
 from gnuradio.gpudsp.sources import synthetic
 
 from tests import support as qa
@@ -59,6 +60,28 @@ class Examples(ExampleCase):
             sender.communicate("\n")
         self.assertEqual(sender.returncode, 0)
         self.assert_workers_got_every_sample()
+
+    def test_array_session(self):
+        has_cupy = not gpudsp.cuda_problem() and importlib.util.find_spec("cupy")
+        for flags in [[], ["--cupy"]] if has_cupy else [[]]:
+            output = self.run_python("array_session", *flags)
+            peak, noise = re.search(r"peak: (\S+) Hz\nnoise: (\S+)", output).groups()
+            self.assertAlmostEqual(float(peak), -600e3, delta=2.4e6 / 4096)
+            self.assertAlmostEqual(float(noise), -120, delta=1)
+            for station in synthetic.STATIONS:
+                self.assertIn(
+                    f"{station.channel}: a tone of {station.tone:.0f} Hz", output
+                )
+            self.assertIn(f"{(2_400_000 - 512) // (512 * 16)} spectra of 1024", output)
+
+    @qa.needs_grc
+    def test_channel_power(self):
+        self.run_grc("channel_power")
+        power = np.fromfile(self.folder / "power.f32", np.float32).reshape(-1, 50)
+        band = synthetic.band(4_800_000)
+        for channel in (3, 28, 45):
+            wanted = (np.abs(formula(band, channel, 50)) ** 2).reshape(200, -1).mean(1)
+            self.assert_close_db(power[:, channel], 10 * np.log10(wanted))
 
     def test_measure_tone(self):
         output = self.run_python("measure_tone")

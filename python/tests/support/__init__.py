@@ -210,14 +210,14 @@ class Rig:
     It runs inside a `with` statement, whose end is the end of the stream.
     """
 
-    def __init__(self, block, **capture_options):
+    def __init__(self, block, connect_outputs=True, **capture_options):
         self.block = block
         self.top = gr.top_block()
         self._taps = []
         self.feeds = [Feed(size) for size in item_sizes(block.input_signature())]
         for port, feed in enumerate(self.feeds):
             self.top.connect(feed, (block, port))
-        self.ports = self.capture(block, **capture_options)
+        self.ports = self.capture(block, **capture_options) if connect_outputs else []
 
     @property
     def feed(self):
@@ -338,6 +338,12 @@ class TestCase(gr_unittest.TestCase):
         floor = np.broadcast_to(expected.max(-1, keepdims=True) - 60, expected.shape)
         error = np.where(expected >= floor, np.abs(actual - expected), actual - floor)
         self.assertLessEqual(error.max(), 0.01)
+
+
+def require_array_block(test):
+    """Skips a test on a GPU without CuPy, which is optional."""
+    if test.device == "cuda" and not importlib.util.find_spec("cupy"):
+        test.skipTest("CuPy is not installed")
 
 
 def on_every_device(tests):

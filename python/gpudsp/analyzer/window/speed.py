@@ -7,71 +7,26 @@ python3 -m gnuradio.gpudsp.display.speed [--device D] [--rate R | --file] [--png
 import argparse
 import os
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
-from typing import Any, NamedTuple
+from contextlib import closing, nullcontext
+from typing import NamedTuple
 
 import numpy as np
 from gnuradio import gr
-from numpy.typing import NDArray
 from PyQt5.QtCore import QEventLoop, QTimer
 from PyQt5.QtWidgets import QApplication
 
 from ... import quantities
 from ...errors import GpudspError
+from ...fast_noise import NoiseSource, noise_file
 from ...sources import recording_source
 from ..feed import Settings
 from ..processing import Analyzer
 from . import export
 from .application import window
 
-# Each call of a Python source waits for the interpreter, so a fast one needs long calls.
-_GPU_RING, _CPU_RING = 2**25, 2**22
 _GUESSED_RATE = 2e8
-_FILE_SAMPLES = 2**27  # 1 GiB, several times any CPU's cache
-_WARM_SECONDS, _PACE_SECONDS, _REST_SECONDS = 1.0, 0.005, 0.001
-
-
-def _noise() -> NDArray[np.complex64]:
-    parts = np.random.default_rng(0).standard_normal(2**23, np.float32)
-    return (0.05 * parts).view(np.complex64)
-
-
-class NoiseSource(gr.sync_block):
-    """Fills its ring with noise once, and then only moves the write pointer."""
-
-    def __init__(self, ring: int, rate: float | None) -> None:
-        super().__init__("noise_source", None, [np.complex64])
-        self.set_min_output_buffer(0, ring)
-        self.given, self._is_over = 0, False
-        self._rate, self._started = rate, 0.0
-        self._to_fill = 2 * ring  # GNU Radio may round the ring up
-        self._noise = _noise()
-
-    def set_loop(self, loop: bool) -> None:
-        """False ends it."""
-        self._is_over = not loop
-
-    def work(self, _: object, outputs: list[Any]) -> int:
-        if self._is_over:
-            return int(gr.WORK_DONE)
-        count = len(outputs[0])
-        if self._rate:
-            self._started = self._started or time.monotonic()
-            time.sleep(max(self._started + self.given / self._rate - time.monotonic(), 0))
-            due = (time.monotonic() + _PACE_SECONDS - self._started) * self._rate
-            count = min(count, max(int(due) - self.given, 1))
-        else:
-            # Unlike a radio's driver, each call takes the interpreter from the window.
-            time.sleep(_REST_SECONDS)
-        if self.given < self._to_fill:
-            at = self.given % len(self._noise)
-            count = min(count, len(self._noise) - at)
-            outputs[0][:count] = self._noise[at : at + count]
-        self.given += count
-        return count
+_WARM_SECONDS = 1.0
 
 
 class Result(NamedTuple):
@@ -101,11 +56,10 @@ def measure(
     hop = settings.nfft // 2
     analyzer, top = Analyzer(told, 0.0, settings, device=options.device), gr.top_block()
     device = analyzer.status().device
-    ring = _GPU_RING if device.startswith("cuda") else _CPU_RING
     source = (
         recording_source(path, loop=True, format="cf32", rate=told)
         if path
-        else NoiseSource(ring, options.rate)
+        else NoiseSource(device, options.rate)
     )
     top.connect(source, analyzer)
     with closing(analyzer), window(analyzer) as widget:
@@ -138,17 +92,8 @@ def measure(
         )
 
 
-@contextmanager
-def _noise_file() -> Iterator[str]:
-    noise = _noise()
-    with tempfile.NamedTemporaryFile(suffix=".cf32") as file:
-        file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
-        file.flush()
-        yield file.name
-
-
 def _measure_at_its_rate(options: argparse.Namespace) -> Result:
-    with _noise_file() if options.file else nullcontext() as path:
+    with noise_file() if options.file else nullcontext() as path:
         # The analyzer's output rates follow the rate that it is told, so find that first.
         # A guess far too low gives so many outputs that they hold the first trial back.
         told = options.rate or _GUESSED_RATE

@@ -80,7 +80,7 @@ class Welch:
         is_real = np.isrealobj(samples)
         if self.scaling == "none":
             if self.detrend:
-                segments = segments - segments.mean(-1, keepdims=True)
+                segments = signal.detrend(segments, type=self.detrend)
             transform = np.fft.rfft if is_real else np.fft.fft
             power = np.abs(transform(segments * self.taps, self.size)) ** 2
         else:

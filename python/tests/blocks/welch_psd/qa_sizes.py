@@ -45,19 +45,25 @@ class Sizes(WelchTestCase):
         )
 
     def test_detrend(self):
-        self.check_each(Welch(size, averages=5, detrend="constant") for size in SIZES)
+        self.check_each(
+            Welch(size, averages=5, detrend=detrend)
+            for size, detrend in itertools.product((*SIZES, 75), ("constant", "linear"))
+        )
 
     def test_padding(self):
         self.check_each(Welch(size - 1, nfft=size, averages=5) for size in SIZES)
 
-    def test_detrend_leaves_the_padding_out_of_the_mean(self):
-        welch = Welch(averages=5, detrend="constant", detectors=ALL_DETECTORS)
-        self.check_each(welch.but(nperseg=size // 3, nfft=size) for size in SIZES)
+    def test_detrend_leaves_the_padding_out_of_the_trend(self):
+        self.check_each(
+            Welch(size // 3, nfft=size, averages=5, detrend=detrend, detectors=detectors)
+            for size, detectors in itertools.product(SIZES, DETECTOR_SETS)
+            for detrend in ("constant", "linear")
+        )
 
     def test_every_input_type_at_every_size(self):
         # An odd hop puts segments at every alignment. The variants rotate, so that each
         # meets every type and every size.
-        variants = list(itertools.product(DETECTOR_SETS, (None, "constant")))
+        variants = list(itertools.product(DETECTOR_SETS, (None, "constant", "linear")))
         cases = []
         for row, size in enumerate(SIZES):
             for column, input_type in enumerate(qa.COMPONENT_TYPES):
@@ -116,7 +122,7 @@ def random_options(rng):
         db=pick([False, True]),
         samp_rate=pick([1.0, 48e3, 61.44e6]),
         detectors=tuple(detectors),
-        detrend=pick([None, "constant"]),
+        detrend=pick([None, "constant", "linear"]),
         shift=pick([False, True]),
         nyquist=pick([False, True]),
         input=pick(list(qa.COMPONENT_TYPES)),

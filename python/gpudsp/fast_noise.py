@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Noise for the tools that measure speed, from sources that keep up with a GPU."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from gnuradio import gr
+from numpy.typing import NDArray
+
+# Each call of a Python source waits for the interpreter, so a fast one needs long calls.
+_GPU_RING, _CPU_RING = 2**25, 2**22
+_FILE_SAMPLES = 2**27  # 1 GiB, several times any CPU's cache
+_PACE_SECONDS, _REST_SECONDS = 0.005, 0.001
+
+
+def period() -> NDArray[np.complex64]:
+    """The samples that both sources repeat."""
+    parts = np.random.default_rng(0).standard_normal(2**23, np.float32)
+    return (0.05 * parts).view(np.complex64)
+
+
+class NoiseSource(gr.sync_block):
+    """Fills its ring with noise once, and then only moves the write pointer."""
+
+    def __init__(self, device: str, rate: float | None = None) -> None:
+        super().__init__("noise_source", None, [np.complex64])
+        ring = _GPU_RING if device.startswith("cuda") else _CPU_RING
+        self.set_min_output_buffer(0, ring)
+        self.given, self._is_over = 0, False
+        self._rate, self._started = rate, 0.0
+        self._to_fill = 2 * ring  # GNU Radio may round the ring up
+        self._noise = period()
+
+    def set_loop(self, loop: bool) -> None:
+        """False ends it."""
+        self._is_over = not loop
+
+    def work(self, _: object, outputs: list[Any]) -> int:
+        if self._is_over:
+            return int(gr.WORK_DONE)
+        count = len(outputs[0])
+        if self._rate:
+            self._started = self._started or time.monotonic()
+            time.sleep(max(self._started + self.given / self._rate - time.monotonic(), 0))
+            due = (time.monotonic() + _PACE_SECONDS - self._started) * self._rate
+            count = min(count, max(int(due) - self.given, 1))
+        else:
+            # Unlike a radio's driver, each call takes the interpreter from the rest.
+            time.sleep(_REST_SECONDS)
+        if self.given < self._to_fill:
+            at = self.given % len(self._noise)
+            count = min(count, len(self._noise) - at)
+            outputs[0][:count] = self._noise[at : at + count]
+        self.given += count
+        return count
+
+
+@contextmanager
+def noise_file() -> Iterator[str]:
+    noise = period()
+    with tempfile.NamedTemporaryFile(suffix=".cf32") as file:
+        file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
+        file.flush()
+        yield file.name
