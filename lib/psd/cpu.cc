@@ -227,8 +227,26 @@ private:
         }
     }
 
+    /// As put_mean() for linear power, in loops that are vectorised.
+    void read_out_mean(const readout& out) const
+    {
+        const auto scaled = [scale = out.mean_scale * (out.fold ? 2 : 1)](double sum) {
+            return float(sum * scale);
+        };
+        const auto wraps = d_sum.begin() + std::min(d_bins, out.nfft - out.rotation);
+        std::transform(d_sum.begin(), wraps, out.mean + out.rotation, scaled);
+        std::transform(wraps, d_sum.end(), out.mean, scaled);
+        for (const unsigned bin : { 0U, d_bins - 1 }) { // those that may not be doubled
+            out.put_mean(out.position(0, bin), bin, d_sum[bin]);
+        }
+    }
+
     void read_out(const readout out) const
     {
+        if (out.mean != nullptr && !out.db && shape().detectors.size() == 1) {
+            read_out_mean(out);
+            return;
+        }
         for (unsigned bin = 0; bin < d_bins; ++bin) {
             const std::size_t at = out.position(0, bin);
             out.put_mean(at, bin, d_sum[bin]);
