@@ -168,13 +168,20 @@ def _detrended(
     axis: int,
     keeps_complex: bool,
 ) -> Array:
-    """Each row's segments. As in SciPy, the function sees a segment along `axis`."""
-    segments = library.xp.moveaxis(library.segments(x, nperseg, hop), -1, axis)
-    shape = tuple(segments.shape)
-    result = library.as_array(detrend(library.copy(segments)))
-    if str(library_of(result)) != str(library) or tuple(result.shape) != shape:
-        raise ValueError(f"detrend must return what it gets: {library}, of shape {shape}")
-    result = library.xp.moveaxis(result, axis, -1)
+    """Each row's segments, after the function."""
+
+    def checked(segments: Array) -> Array:
+        result, shape = library.as_array(detrend(segments)), tuple(segments.shape)
+        if str(library_of(result)) != str(library) or tuple(result.shape) != shape:
+            raise ValueError(f"detrend must return what it gets: {library}, of {shape}")
+        return result
+
+    segments = library.copy(library.segments(x, nperseg, hop))
+    if axis == -1:
+        result = checked(segments)
+    else:  # SciPy's releases differ in which axis of many would hold a segment
+        singly = [checked(each) for each in segments.reshape(-1, nperseg)]
+        result = library.xp.stack(singly).reshape(segments.shape)
     return result if keeps_complex else result.real
 
 

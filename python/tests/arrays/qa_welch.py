@@ -117,10 +117,13 @@ class Results(WelchCase):
             self.assert_close(self.welch(x, window=window)[1], wanted, 2e-6)
 
     def test_a_function_that_detrends(self):
+        x = noise((700, 600))
         for axis in (0, 1, -1, -2):
             with self.subTest(axis=axis):
-                x = noise((700, 600))
-                self.check(x, detrend=lambda s: s - s.mean(-1)[..., None], axis=axis)
+                got = self.welch(
+                    x, detrend=lambda s: s - s.mean(-1)[..., None], axis=axis
+                )
+                self.assert_close(got[1], scipys(x, axis=axis)[1], 2e-6)
 
     def test_an_offset_that_dwarfs_the_signal(self):
         for code, offset in (("F", 1e4), ("d", 1e9)):
