@@ -20,7 +20,7 @@ def main() -> None:
     # As scipy.signal.welch. The median leaves out what is there less than half the time.
     hz, power = gpudsp.welch(samples, RATE, nperseg=4096, average="median")
     print(f"steady peak: {float(hz[power.argmax()]):.0f} Hz")
-    print(f"noise: {float(10 * xp.log10(xp.median(power))):.1f} dBFS/Hz")
+    print(f"noise: {float(10 * xp.log10(power[hz < -1.1e6].mean())):.1f} dBFS/Hz")
 
     # Any block takes a whole array,
     bank = gpudsp.channelizer(CHANNELS)

@@ -287,6 +287,8 @@ int block::general_work(int noutput_items,
             avoid_waiting_for_readers();
         }
         return static_cast<int>(produced);
+    } catch (const interrupted&) {
+        return 0;
     } catch (const std::exception& fault) {
         fail(fault);
         return WORK_DONE;

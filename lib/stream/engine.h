@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 
 namespace gr::gpudsp::stream {
 
@@ -34,6 +35,13 @@ struct progress {
         consumed += more.consumed;
         produced += more.produced;
     }
+};
+
+/// An engine that waits for something throws this once its flowgraph is being stopped.
+/// Boost's own exception for that must not pass through GNU Radio's scheduler, which
+/// would count the rings as in use for good, and hang after unlock().
+struct interrupted : std::runtime_error {
+    interrupted() : std::runtime_error("the flowgraph is stopping") {}
 };
 
 /// A block's arithmetic, on memory that is already in place. A CUDA engine submits its

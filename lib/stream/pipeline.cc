@@ -179,7 +179,7 @@ std::size_t pipeline::compute(port_array in, piece next, port_array out)
     } else if (surplus() == 0) {
         try {
             return run_engine(in, out).produced;
-        } catch (...) { // as when a stop gives up on array_block's function
+        } catch (const interrupted&) {
             d_input.retract(next.count);
             throw;
         }

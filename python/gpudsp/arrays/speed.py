@@ -197,13 +197,19 @@ def _run(options: argparse.Namespace) -> None:
     print(f"{'case':<24} {'GS/s':>9} {'baseline':>9} {'ratio':>7}  baseline is")
     rows = []
     for name in wanted:
-        rate, baseline, theirs = row = every[name]()
+        try:
+            rate, baseline, theirs = row = every[name]()
+        except RuntimeError as error:  # as from a CuPy that cannot sort
+            print(f"{name:<24} failed: {error}", flush=True)
+            continue
         call = f"; a call takes {_SHORT_CALL / rate * 1e6:.0f} us" * ("short" in name)
         figures = f"{rate / 1e9:9.3f} {theirs / 1e9:9.3f} {rate / theirs:7.2f}"
         print(f"{name:<24} {figures}  {baseline}{call}", flush=True)
         rows.append({"name": name, **row._asdict()})
     if options.json:
         options.json.write_text(json.dumps(rows, indent=1))
+    if len(rows) < len(wanted):
+        raise RuntimeError(f"{len(wanted) - len(rows)} of the cases failed")
 
 
 def main() -> None:

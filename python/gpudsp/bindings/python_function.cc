@@ -2,6 +2,7 @@
 #include "python_function.h"
 
 #include "arrays.h"
+#include "stream/engine.h"
 #include "stream/exit_guard.h"
 
 #include <boost/thread/thread.hpp>
@@ -168,7 +169,7 @@ void python_function::operator()(const array_batch& batch)
     while (fault.wait_for(20ms) == std::future_status::timeout) {
         if (boost::this_thread::interruption_requested() &&
             fault.wait_for(longest_stop) == std::future_status::timeout) {
-            boost::this_thread::interruption_point();
+            throw stream::interrupted();
         }
     }
     if (const std::string text = fault.get(); !text.empty()) {

@@ -172,7 +172,9 @@ class LifeCycle(qa.TestCase):
             with rig.locked():
                 block.set_function(lambda xp, x: x[:-1])
             stall.released.set()
-            rig.push(np.float32([6, 7]))
+            rig.push(np.float32([6]))
+            time.sleep(0.05)  # an idle source waits until its ring is out of use
+            rig.push(np.float32([7]))
         self.assertEqual(rig.ports[0].items[:, 0].tolist(), [0, 1, 2, 6])
 
     def test_a_flowgraph_that_is_dropped_while_it_runs_frees_its_function(self):
