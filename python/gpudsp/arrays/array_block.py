@@ -5,6 +5,7 @@ import importlib
 import logging
 import weakref
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any
@@ -70,7 +71,10 @@ def _where_python_runs(device: str) -> str:
     if not (found := check_device(device)).startswith("cuda"):
         return device
     try:
-        importlib.import_module("cupy")
+        # CuPy keeps an exception from its import, and with it every frame on the stack.
+        # Those of this thread hold the block, which would then never be freed.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(importlib.import_module, "cupy").result()
     except ImportError as error:
         problem = f"needs CuPy to run on {found}: {' '.join(str(error).split())}"
         if device.lower() != "auto":
