@@ -96,13 +96,13 @@ private:
         const std::size_t per_row = std::min<std::size_t>(grid().per_row(), 1 << 30);
         const std::size_t left = grid().per_row() - range.first % grid().per_row();
         const layout& s = shape();
-        return { range.samples,
+        return { static_cast<const std::byte*>(range.samples),
                  s.input,
                  unsigned(s.nperseg),
                  s.hop,
                  unsigned(per_row),
                  unsigned(per_row - std::min(left, per_row)),
-                 std::ptrdiff_t(grid().row_length - grid().per_row() * s.hop),
+                 std::ptrdiff_t((grid().row_length - grid().per_row() * s.hop) * sample_bytes(s.input)),
                  d_window.data(),
                  d_trends.data() };
     }

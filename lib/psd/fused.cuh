@@ -107,13 +107,14 @@ __global__ __launch_bounds__(
     for (unsigned index = blockIdx.x * teams + team; index < to.plan.runs();
          index += gridDim.x * teams) {
         const segment_run run = to.plan.run(index);
+        const segment_source row = in.in_row_of(run.first);
         Accumulator totals[Fft::points];
         for (int segment = run.first; segment < run.end; ++segment) {
             cuda::complex<float> points[Fft::points];
             if constexpr (Way == detrending::from_pass) {
-                in.load_detrended(segment, lane, Fft::threads, points);
+                row.load_detrended(segment, lane, Fft::threads, points);
             } else {
-                in.load(segment, lane, Fft::threads, in.nperseg < Fft::size, points);
+                row.load(segment, lane, Fft::threads, in.nperseg < Fft::size, points);
             }
             if constexpr (Way == detrending::own_mean) {
                 mean_remover<Fft>::run(

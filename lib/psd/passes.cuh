@@ -23,7 +23,7 @@ __global__ __launch_bounds__(widest_block) void find_trends(segment_source in,
                                                             complex_trend* trends)
 {
     trend_sums own{};
-    in.visit(blockIdx.x, [&](auto* start) {
+    in.in_row_of(blockIdx.x).visit(blockIdx.x, [&](auto* start) {
         double time = trend::time_of(threadIdx.x, in.nperseg);
         const double step = blockDim.x;
 #pragma unroll 4
@@ -67,10 +67,11 @@ __global__ void window_segments(segment_source in,
         return;
     }
     cuda::complex<float> points[windowed_points];
+    const segment_source row = in.in_row_of(segment);
     if (in.trends != nullptr) {
-        in.load_detrended(segment, first, width, points);
+        row.load_detrended(segment, first, width, points);
     } else {
-        in.load(segment, first, width, true, points);
+        row.load(segment, first, width, true, points);
     }
 #pragma unroll
     for (unsigned i = 0; i < windowed_points; ++i) {

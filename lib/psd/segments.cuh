@@ -14,7 +14,7 @@ struct alignas(16) complex_trend {
 
 /// The input of a launch.
 struct segment_source {
-    const void* samples;
+    const std::byte* samples;
     sample_type type;
     unsigned nperseg;
     std::size_t hop;
@@ -22,18 +22,25 @@ struct segment_source {
     // Segment s lies (s + phase) / per_row rows behind the first, and each adds a gap.
     cuda::divisor per_row;
     unsigned phase;
-    std::ptrdiff_t gap;
+    std::ptrdiff_t gap_bytes;
 
     const float* window;         ///< nfft values: zero behind nperseg
     const complex_trend* trends; ///< one a segment, if a pass has found them
+
+    /// What the methods below need for the segments of one row. A run lies in one row.
+    __device__ __forceinline__ segment_source in_row_of(unsigned segment) const
+    {
+        segment_source row = *this;
+        row.samples += (segment + phase) / per_row * gap_bytes;
+        return row;
+    }
 
     /// Calls `action` with a typed pointer to a segment.
     template <typename Action>
     __device__ __forceinline__ void visit(unsigned segment, Action&& action) const
     {
-        const std::size_t first = segment * hop + (segment + phase) / per_row * gap;
         with_sample_type(type, [&](auto* null) {
-            action(static_cast<decltype(null)>(samples) + first);
+            action(reinterpret_cast<decltype(null)>(samples) + segment * hop);
         });
     }
 
