@@ -102,7 +102,8 @@ private:
                  s.hop,
                  unsigned(per_row),
                  unsigned(per_row - std::min(left, per_row)),
-                 std::ptrdiff_t((grid().row_length - grid().per_row() * s.hop) * sample_bytes(s.input)),
+                 std::ptrdiff_t((grid().row_length - grid().per_row() * s.hop) *
+                                sample_bytes(s.input)),
                  d_window.data(),
                  d_trends.data() };
     }

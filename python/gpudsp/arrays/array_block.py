@@ -114,6 +114,7 @@ class _Caller:
         if not handle:
             return nullcontext()
         cupy = self._library.xp
+        stream: AbstractContextManager[object]
         if hasattr(cupy.cuda.Stream, "from_external"):  # from CuPy 14 on
             theirs = SimpleNamespace(__cuda_stream__=lambda: (0, handle))
             stream = cupy.cuda.Stream.from_external(theirs)
@@ -122,7 +123,7 @@ class _Caller:
         # CuPy keeps a stream's freed memory for that stream alone.
         weakref.finalize(self, _free_memory, self._library, stream).atexit = False
         self._stream = stream
-        return self._stream
+        return stream
 
     def _fitted(self, results: object, items: int) -> list[Array]:
         if isinstance(results, tuple | list):

@@ -166,11 +166,11 @@ class Cases:
         return Row(rate, "pinned upload", self._rate(upload, len(pinned)))
 
     def by_name(self, has_gpu: bool) -> dict[str, Callable[[], Row]]:
-        on_cpu = {
+        on_cpu: dict[str, Callable[[], Row]] = {
             "cpu/welch": self.on_cpu,
             "cpu/welch/median": partial(self.on_cpu, average="median"),
         }
-        on_gpu = {
+        on_gpu: dict[str, Callable[[], Row]] = {
             "card/welch": self.on_card,
             "card/welch/plain": partial(self.on_card, detrend=False),
             "card/welch/linear": partial(self.on_card, detrend="linear"),

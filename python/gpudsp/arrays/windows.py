@@ -55,7 +55,8 @@ def values_of(window: object) -> NDArray[Any]:
 def packed(values: NDArray[Any]) -> bytes:
     """The window's own scale does not change a result, so it is made to fit a float."""
     peak = float(np.abs(values.astype(float)).max())
-    return (values / (peak if 0 < peak < np.inf else 1.0)).astype(np.float32).tobytes()
+    scaled: NDArray[Any] = values / (peak if 0 < peak < np.inf else 1.0)
+    return scaled.astype(np.float32).tobytes()
 
 
 def for_engine(window: Window) -> object:
