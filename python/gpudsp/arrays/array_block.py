@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -114,7 +114,6 @@ class _Caller:
         if not handle:
             return nullcontext()
         cupy = self._library.xp
-        stream: AbstractContextManager[object]
         if hasattr(cupy.cuda.Stream, "from_external"):  # from CuPy 14 on
             theirs = SimpleNamespace(__cuda_stream__=lambda: (0, handle))
             stream = cupy.cuda.Stream.from_external(theirs)
@@ -123,7 +122,7 @@ class _Caller:
         # CuPy keeps a stream's freed memory for that stream alone.
         weakref.finalize(self, _free_memory, self._library, stream).atexit = False
         self._stream = stream
-        return stream
+        return cast(AbstractContextManager[object], stream)
 
     def _fitted(self, results: object, items: int) -> list[Array]:
         if isinstance(results, tuple | list):
