@@ -11,8 +11,9 @@ namespace {
 using floats_of_port = std::vector<float>;
 
 /// For a block with one port of single floats on each side.
-floats_of_port
-process_floats(gpudsp::block& subject, const floats_of_port& in, process_options how = {})
+floats_of_port process_floats(gpudsp::block& subject,
+                              const floats_of_port& in,
+                              const process_options& how = {})
 {
     floats_of_port out;
     out.resize(subject.process(
