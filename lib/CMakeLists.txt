@@ -18,14 +18,22 @@ set_source_files_properties(${cpu_engines} PROPERTIES
     COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 if(GPUDSP_WITH_CUDA)
+    # NVRTC compiles these headers at run time, so the library holds their text.
+    set(roots cuda/standard.cuh cuda/column_pass.cuh fourier/fused.cuh pfb/fused.cuh psd/fused.cuh)
+    file(GLOB headers CONFIGURE_DEPENDS */*.h */*.cuh ../include/gr-gpudsp/*.h)
+    add_custom_command(OUTPUT kernel_headers.cpp VERBATIM
+        COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} "-DROOTS=${roots}"
+            -DOUTPUT=kernel_headers.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+        DEPENDS ${headers} ../cmake/embed.cmake)
+
     # Apart from the rest, so that nvcc sees none of GNU Radio's flags or headers.
-    add_library(gpudsp-cuda OBJECT ${cuda_sources})
+    add_library(gpudsp-cuda OBJECT ${cuda_sources} kernel_headers.cpp)
     set_target_properties(gpudsp-cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_include_directories(gpudsp-cuda PRIVATE . ../include)
     target_compile_definitions(gpudsp-cuda PRIVATE GPUDSP_WITH_CUDA=1)
     target_link_libraries(gpudsp-cuda PRIVATE CUDA::toolkit)
     target_sources(gnuradio-gpudsp PRIVATE $<TARGET_OBJECTS:gpudsp-cuda>)
-    target_link_libraries(gnuradio-gpudsp PRIVATE CUDA::cudart_static CUDA::cufft)
+    target_link_libraries(gnuradio-gpudsp PRIVATE CUDA::cudart_static CUDA::cufft ${CMAKE_DL_LIBS})
 else()
     target_sources(gnuradio-gpudsp PRIVATE cuda/absent.cc)
 endif()

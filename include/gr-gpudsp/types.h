@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gr-gpudsp/sample_type.h>
+
 #include <complex>
 #include <cstdint>
 #include <optional>
@@ -9,9 +11,6 @@
 #include <vector>
 
 namespace gr::gpudsp {
-
-/// Sample types, named as in SigMF. One sample is one stream item.
-enum class sample_type { cf32, cf64, rf32, rf64, ci16, ri16, ci8, ri8, cu8 };
 
 /// One item of a port, in NumPy's terms.
 struct port_type {

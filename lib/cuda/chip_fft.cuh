@@ -1,74 +1,81 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "cuda/comb.cuh"
 #include "cuda/dft.cuh"
+#include "cuda/thread_block.cuh"
+#include "planner/shape.h"
 
-#include <cmath>
-#include <vector>
+#ifndef X_TW
+#define X_TW 1
+#endif
 
 namespace gr::gpudsp::cuda {
 
-/// The radix of the stage that follows sub-transforms of `done` points.
-__host__ __device__ constexpr int stage_radix(int size, int points, int done)
-{
-    int radix = points;
-    while (points % radix != 0 || (size / done) % radix != 0) {
-        --radix;
+/// A thread's place among the teams of its thread block.
+struct member {
+    int team;
+    int lane;
+    bool active = true; ///< if not, it keeps step with the rest but writes nothing
+
+    /// Neighbouring threads take neighbouring points of one transform.
+    template <typename Fft>
+    __device__ __forceinline__ static member along()
+    {
+        return { Fft::teams == 1 ? 0 : int(threadIdx.x / Fft::threads),
+                 int(threadIdx.x % Fft::threads) };
     }
-    return radix;
-}
+
+    /// They take the same point of neighbouring transforms.
+    template <typename Fft>
+    __device__ __forceinline__ static member across()
+    {
+        return { int(threadIdx.x % Fft::teams), int(threadIdx.x / Fft::teams % Fft::threads) };
+    }
+};
 
 /// A forward FFT that never leaves the chip, for kernels to fuse their own work with.
+/// Its arguments are those of a planner::fft_shape.
 ///
-/// A team of Size / Points threads does one transform. Before and after it, the thread
-/// at `lane` holds the points lane + i * threads, so loads and stores coalesce. The
-/// stages are Stockham's: each does butterflies in registers, with the largest radix
-/// that divides both Points and what is left of Size, and the team trades points through
-/// shared memory between them.
-///
-/// A team that divides a warp runs on its own. Any other synchronises the thread block,
-/// so all teams of the block must then call together.
-template <int Size, int Points, typename Real = float>
+/// A team of threads does one transform. The stages are Stockham's: each does butterflies
+/// in registers, and the team trades points through shared memory between them. Unless a
+/// team lies within a warp, all threads of the block must call together.
+template <typename Real, int Threads, int Teams, int Blocks, bool SideBySide, int... Radices>
 class chip_fft
 {
 public:
     using real = Real;
     using value = complex<Real>;
-    static constexpr int size = Size;
-    static constexpr int points = Points;
-    static constexpr int threads = Size / Points;
-    static constexpr bool within_warp = 32 % threads == 0;
+    static constexpr planner::fft_shape shape{ Threads, Teams, Blocks, SideBySide, { Radices... } };
+    static constexpr int size = shape.size();
+    static constexpr int stages = shape.stages();
+    static constexpr int threads = Threads;
+    static constexpr int teams = Teams;
+    static constexpr int blocks = Blocks;
+    static constexpr int pitch = shape.pitch();
+    static constexpr bool within_warp = shape.within_warp();
+    /// Whether the combs below reach behind `size`.
+    static constexpr bool overhangs = false;
 
-    /// Where a point lies in the team's shared memory. One spare slot per thread keeps
-    /// the first stage's strided writes off each other's banks.
-    __host__ __device__ static constexpr int slot(int point)
+    template <int Stage>
+    using stage_comb = comb<shape.rounds(Stage), shape.radices[Stage]>;
+    using inputs = stage_comb<0>;
+    using outputs = stage_comb<stages - 1>;
+
+    /// The points that a thread brings, and the bins that it is left with.
+    __device__ __forceinline__ static inputs points_of(member me) { return held<0>(me); }
+    __device__ __forceinline__ static outputs bins_of(member me) { return held<stages - 1>(me); }
+
+    /// A thread may change its place before the last stage, from `me` to `later`. A team's
+    /// shared memory is `Pitch` points, from its number times that on.
+    template <int Pitch = pitch>
+    __device__ __forceinline__ static void run(value (&points)[inputs::count],
+                                               value (&bins)[outputs::count],
+                                               const value* twiddles,
+                                               member me,
+                                               member later)
     {
-        return is_power_of_two(Points) ? point + point / Points : point;
-    }
-    static constexpr int shared_slots = is_power_of_two(Points) ? Size + threads : Size;
-
-    /// Entry r * done + k is the factor of input r of a butterfly at position k, in the
-    /// stage that follows sub-transforms of `done` points.
-    static std::vector<value> twiddle_table()
-    {
-        std::vector<value> table(Size);
-        for (int done = 1; done < Size; done *= stage_radix(Size, Points, done)) {
-            const int length = done * stage_radix(Size, Points, done);
-            for (int entry = done; entry < length; ++entry) {
-                const double angle = -2 * pi * (entry / done) * (entry % done) / length;
-                table[entry] = { Real(std::cos(angle)), Real(std::sin(angle)) };
-            }
-        }
-        return table;
-    }
-
-    __device__ chip_fft(const value* twiddles, value* shared, int lane)
-        : d_twiddles(twiddles), d_shared(shared), d_lane(lane)
-    {}
-
-    __device__ __forceinline__ void operator()(value (&data)[Points]) const
-    {
-        stages<1>(data);
+        run_from<0, Pitch>(points, bins, twiddles, me, later);
     }
 
     /// The team's threads in this warp, for a team that divides a warp or fills several.
@@ -88,62 +95,150 @@ public:
     }
 
 private:
-    template <int Done>
-    __device__ __forceinline__ void stages(value (&data)[Points]) const
+    template <int Stage>
+    __device__ __forceinline__ static stage_comb<Stage> held(member me)
     {
-        constexpr int radix = stage_radix(Size, Points, Done);
-        constexpr int butterflies = Points / radix;
-        static_assert(radix > 1, "Points must have every prime factor of Size");
+        constexpr int butterflies = shape.butterflies(Stage);
+        stage_comb<Stage> at;
+        at.stride = butterflies;
 #pragma unroll
-        for (int b = 0; b < butterflies; ++b) {
-            const value* twiddles = d_twiddles + (d_lane + b * threads) % Done;
-            value wing[radix];
+        for (int round = 0; round < at.rounds; ++round) {
+            const int index = me.lane + round * threads;
+            const bool exists = (round + 1) * threads <= butterflies || index < butterflies;
+            at.first[round] = exists ? index : butterflies - 1;
+            at.own[round] = exists && me.active;
+        }
+        return at;
+    }
+
+    /// A butterfly's number over `Length`. Where they can be, a thread's quotients are
+    /// kept a constant apart, so that they share a register.
+    template <int Length, typename Comb>
+    __device__ __forceinline__ static int quotient(const Comb& at, int round)
+    {
+        if (threads % Length == 0 && (round + 1) * threads <= at.stride) {
+            return unsigned(at.first[0]) / Length + round * (threads / Length);
+        }
+        return unsigned(at.first[round]) / Length;
+    }
+
+    template <int Stage, int Pitch>
+    __device__ __forceinline__ static void run_from(value (&data)[stage_comb<Stage>::count],
+                                                    value (&bins)[outputs::count],
+                                                    const value* twiddles,
+                                                    member me,
+                                                    member later)
+    {
+        butterflies<Stage>(data, twiddles, me);
+        if constexpr (Stage + 1 < stages) {
+            const member next = Stage + 2 == stages ? later : me;
+            value traded[stage_comb<Stage + 1>::count];
+            synchronise();
+            put<Stage>(data, shared_memory<value>() + me.team * Pitch, me);
+            synchronise();
+            take<Stage + 1>(traded, shared_memory<value>() + next.team * Pitch, next);
+            run_from<Stage + 1, Pitch>(traded, bins, twiddles, next, later);
+        } else {
 #pragma unroll
-            for (int r = 0; r < radix; ++r) {
-                wing[r] = data[b + r * butterflies];
-                if (Done > 1 && r > 0) {
-                    wing[r] = wing[r] * twiddles[r * Done];
-                }
+            for (int i = 0; i < outputs::count; ++i) {
+                bins[i] = data[i];
+            }
+        }
+    }
+
+    template <int Stage>
+    __device__ __forceinline__ static void
+    butterflies(value (&data)[stage_comb<Stage>::count], const value* twiddles, member me)
+    {
+        constexpr int done = shape.done(Stage);
+        const auto at = held<Stage>({ me.team, me.lane });
+#pragma unroll
+        for (int round = 0; round < at.rounds; ++round) {
+#ifdef X_SKIP
+            if (!at.own[round]) continue;
+#endif
+            value wing[at.teeth];
+#pragma unroll
+            for (int r = 0; r < at.teeth; ++r) {
+                wing[r] = data[round + r * at.rounds];
+            }
+            if constexpr (Stage > 0) {
+                twiddle<done>(wing, twiddles + (at.first[round] - quotient<done>(at, round) * done));
             }
             dft(wing);
 #pragma unroll
-            for (int r = 0; r < radix; ++r) {
-                data[b + r * butterflies] = wing[r];
+            for (int r = 0; r < at.teeth; ++r) {
+                data[round + r * at.rounds] = wing[r];
             }
-        }
-        if constexpr (Done * radix < Size) {
-            trade<Done, radix>(data);
-            stages<Done * radix>(data);
         }
     }
 
-    // slot(a + b) is slot(a) + slot(b) for these indices, so each access is one
-    // register plus a constant.
+    /// Multiplies input r by factors[r * Done]. Loads cost more than arithmetic here, so
+    /// most factors are found as a product of two others.
     template <int Done, int Radix>
-    __device__ __forceinline__ void trade(value (&data)[Points]) const
+    __device__ __forceinline__ static void twiddle(value (&wing)[Radix], const value* factors)
     {
-        constexpr int butterflies = Points / Radix;
-        synchronise();
+        constexpr int fine = X_TW == 0 || (X_TW == 2 && Done <= 32) ? Radix : Radix > 20 ? 6 : Radix > 9 ? 4 : 3;
+        value loaded[Radix];
 #pragma unroll
-        for (int b = 0; b < butterflies; ++b) {
-            const unsigned index = d_lane + b * threads;
-            value* first = d_shared + slot(index / Done * Done * Radix + index % Done);
-#pragma unroll
-            for (int r = 0; r < Radix; ++r) {
-                first[slot(r * Done)] = data[b + r * butterflies];
+        for (int r = 1; r < Radix; ++r) {
+            if (r < fine || r % fine == 0) {
+                loaded[r] = read_table(factors + r * Done);
+                wing[r] = wing[r] * loaded[r];
+            } else {
+#ifdef X_CHAIN
+                wing[r] = wing[r] * loaded[r % fine] * loaded[r - r % fine];
+#else
+                wing[r] = wing[r] * (loaded[r % fine] * loaded[r - r % fine]);
+#endif
             }
-        }
-        synchronise();
-        const value* first = d_shared + slot(d_lane);
-#pragma unroll
-        for (int i = 0; i < Points; ++i) {
-            data[i] = first[slot(i * threads)];
         }
     }
 
-    const value* __restrict__ d_twiddles;
-    value* d_shared;
-    unsigned d_lane;
+    template <int Stage>
+    __device__ __forceinline__ static void
+    put(const value (&data)[stage_comb<Stage>::count], value* shared, member me)
+    {
+        constexpr int done = shape.done(Stage);
+        constexpr int spacing = shape.spacing(Stage);
+        const auto at = held<Stage>(me);
+#pragma unroll
+        for (int i = 0; i < at.count; ++i) {
+            const int round = i % at.rounds;
+            value* first = shared + at.first[round] + quotient<done>(at, round) * (spacing - done);
+            if (at.owns(i)) {
+                first[i / at.rounds * done] = data[i];
+            }
+        }
+    }
+
+    template <int Stage>
+    __device__ __forceinline__ static void
+    take(value (&data)[stage_comb<Stage>::count], const value* shared, member me)
+    {
+        constexpr int done = shape.done(Stage);
+        constexpr int spacing = shape.spacing(Stage - 1);
+        const auto at = held<Stage>(me);
+#pragma unroll
+        for (int i = 0; i < at.count; ++i) {
+            const int round = i % at.rounds;
+            const value* first = shared + at.first[round] + quotient<done>(at, round) * (spacing - done);
+            data[i] = first[i / at.rounds * (at.stride / done * spacing)];
+        }
+    }
 };
+
+/// The chip_fft of a shape that is known when the module is built, as `Holder::shape`.
+template <typename Real, typename Holder>
+using fft_of = chip_fft<Real,
+                        Holder::shape.threads,
+                        Holder::shape.teams,
+                        Holder::shape.blocks,
+                        Holder::shape.side_by_side,
+                        Holder::shape.radices[0],
+                        Holder::shape.radices[1],
+                        Holder::shape.radices[2],
+                        Holder::shape.radices[3],
+                        Holder::shape.radices[4]>;
 
 } // namespace gr::gpudsp::cuda

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "common/samples.h"
+#include "common/stored_sample.h"
 
 namespace gr::gpudsp::cuda {
 
@@ -29,26 +29,63 @@ struct alignas(2 * sizeof(Real)) complex {
     }
 };
 
+template <typename Real>
+__device__ __forceinline__ complex<Real> conjugate(complex<Real> value)
+{
+    return { value.re, -value.im };
+}
+
+/// Reads from a table that no kernel writes.
+__device__ __forceinline__ complex<float> read_table(const complex<float>* entry)
+{
+#ifdef X_FRESH
+    complex<float> v;
+    asm volatile("ld.global.nc.v2.f32 {%0, %1}, [%2];" : "=f"(v.re), "=f"(v.im) : "l"(entry));
+    return v;
+#elif defined(X_LDG)
+    const float2 pair = __ldg(reinterpret_cast<const float2*>(entry));
+    return { pair.x, pair.y };
+#else
+    return *entry;
+#endif
+}
+__device__ __forceinline__ complex<double> read_table(const complex<double>* entry) { return *entry; }
+
 /// `base + steps * stride`, in the form that compiles to one instruction for constant
 /// `steps`. The stride must be below 2^31 bytes.
 template <typename Value>
-__device__ __forceinline__ const Value* stepped(const Value* base, int stride, int steps)
+__device__ __forceinline__ Value* stepped(Value* base, int stride, int steps)
 {
     const int bytes = stride * int(sizeof(Value));
-    return reinterpret_cast<const Value*>(reinterpret_cast<const char*>(base) +
-                                          std::ptrdiff_t(bytes) * steps);
+    return (Value*)((const char*)base + std::ptrdiff_t(bytes) * steps);
 }
 
-/// Calls `action` with `samples` as the type that they have, among those that are
-/// computed with in `Real`.
-template <typename Real, typename Action>
+/// A kernel that is built in takes every type of sample, and one that is compiled for a
+/// block takes the block's: its `Type` is a sample_type's number, or this.
+constexpr int any_type = -1;
+
+/// Calls `action` with `samples` as the type that they have.
+template <int Type, typename Action>
 __device__ __forceinline__ void
 with_samples(sample_type type, const void* samples, Action&& action)
 {
-    with_sample_type(type, [&](auto* null) {
-        using number = typename pointee<decltype(null)>::number;
+    if constexpr (Type == any_type) {
+        with_sample_type(
+            type, [&](auto* null) { action(static_cast<decltype(null)>(samples)); });
+    } else {
+        action(static_cast<const stored_as<sample_type(Type)>*>(samples));
+    }
+}
+
+/// The same among the types that are computed with in `Real`.
+template <typename Real, int Type, typename Action>
+__device__ __forceinline__ void
+with_samples(sample_type type, const void* samples, Action&& action)
+{
+    with_samples<Type>(type, samples, [&](auto* typed) {
+        using number = typename pointee<decltype(typed)>::number;
         if constexpr (std::is_same_v<number, double> == std::is_same_v<Real, double>) {
-            action(static_cast<decltype(null)>(samples));
+            action(typed);
         }
     });
 }

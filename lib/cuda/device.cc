@@ -61,6 +61,7 @@ public:
                 std::min(d_limits.shared_bytes, std::stoul(most) << 10);
         }
         d_limits.l2_bytes = attribute(cudaDevAttrL2CacheSize);
+        d_limits.architecture = int(10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor));
     }
 
     kind type() const override { return kind::cuda; }

@@ -3,24 +3,20 @@
 
 #include "cuda/complex.cuh"
 
-#include <utility>
+#include <type_traits>
 
 // Forward transforms of a few points in one thread's registers. Every index and every
 // twiddle factor is a compile-time constant.
 namespace gr::gpudsp::cuda {
 
-template <typename Body, int... Index>
-__device__ __forceinline__ void for_each(Body&& body,
-                                         std::integer_sequence<int, Index...>)
-{
-    (body(std::integral_constant<int, Index>{}), ...);
-}
-
 /// A loop whose index, `decltype(i)::value`, is a constant expression.
-template <int Count, typename Body>
+template <int Count, int First = 0, typename Body>
 __device__ __forceinline__ void static_for(Body&& body)
 {
-    for_each(body, std::make_integer_sequence<int, Count>{});
+    if constexpr (First < Count) {
+        body(std::integral_constant<int, First>{});
+        static_for<Count, First + 1>(body);
+    }
 }
 
 /// cos(2 pi part / whole), by its series.
@@ -55,7 +51,19 @@ __host__ __device__ constexpr int first_factor(int size)
     return factor;
 }
 
-/// value * exp(-2 pi j Part / Whole), with no multiplication by 0 or 1.
+/// The largest power of the smallest prime in `size` that divides it.
+__host__ __device__ constexpr int first_prime_power(int size)
+{
+    const int prime = size % 2 == 0 ? 2 : first_factor(size);
+    int power = prime;
+    while (size % (power * prime) == 0) {
+        power *= prime;
+    }
+    return power;
+}
+
+/// value * exp(-2 pi j Part / Whole), with no multiplication by 0 or 1. A real factor
+/// comes last, so that it can fuse with the additions that follow.
 template <int Part, int Whole, typename Real>
 __device__ __forceinline__ complex<Real> rotate(complex<Real> value)
 {
@@ -67,8 +75,16 @@ __device__ __forceinline__ complex<Real> rotate(complex<Real> value)
         return rotate<4 * Part - Whole, 4 * Whole>(complex<Real>{ value.im, -value.re });
     } else if constexpr (8 * Part == Whole) {
         return complex<Real>{ value.re + value.im, value.im - value.re } * cosine;
-    } else {
+#ifdef X_PLAIN_ROTATE
+    } else if constexpr (true) {
         return value * complex<Real>{ cosine, -sine };
+#endif
+    } else if constexpr (8 * Part < Whole) {
+        constexpr Real tangent = sin_turns(Part, Whole) / cos_turns(Part, Whole);
+        return complex<Real>{ value.re + value.im * tangent, value.im - value.re * tangent } * cosine;
+    } else {
+        constexpr Real cotangent = cos_turns(Part, Whole) / sin_turns(Part, Whole);
+        return complex<Real>{ value.re * cotangent + value.im, value.im * cotangent - value.re } * sine;
     }
 }
 
@@ -115,7 +131,9 @@ __device__ __forceinline__ void dft(complex<Real> (&points)[Size])
         prime_dft(points);
     } else {
         // Cooley-Tukey: transform the columns, twiddle, transform the rows, transpose.
-        constexpr int height = first_factor(Size);
+        // Sides with no common factor need no twiddles, in Good and Thomas's order.
+        constexpr bool coprime = first_prime_power(Size) < Size;
+        constexpr int height = coprime ? first_prime_power(Size) : first_factor(Size);
         constexpr int width = Size / height;
         complex<Real> rows[height][width];
         static_for<width>([&](auto column_index) {
@@ -123,21 +141,21 @@ __device__ __forceinline__ void dft(complex<Real> (&points)[Size])
             complex<Real> column[height];
 #pragma unroll
             for (int y = 0; y < height; ++y) {
-                column[y] = points[y * width + x];
+                column[y] = points[(y * width + x * (coprime ? height : 1)) % Size];
             }
             dft(column);
             static_for<height>([&](auto row_index) {
                 constexpr int y = decltype(row_index)::value;
-                rows[y][x] = rotate<x * y, Size>(column[y]);
+                rows[y][x] = rotate<(coprime ? 0 : x * y), Size>(column[y]);
             });
         });
 #pragma unroll
         for (int y = 0; y < height; ++y) {
             dft(rows[y]);
+        }
 #pragma unroll
-            for (int x = 0; x < width; ++x) {
-                points[x * height + y] = rows[y][x];
-            }
+        for (int k = 0; k < Size; ++k) {
+            points[k] = rows[k % height][coprime ? k % width : k / height];
         }
     }
 }

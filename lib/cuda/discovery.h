@@ -18,6 +18,9 @@ int count_gpus(std::string& problem);
 /// Why this build cannot use a GPU; empty if it can.
 std::string gpu_problem(int index);
 
+/// Why kernels cannot be compiled at run time; empty if they can.
+std::string compiler_problem();
+
 gpu_info describe_gpu(int index);
 
 std::shared_ptr<stream::device> open_gpu(int index);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/runtime.h"
+#include "cuda/thread_block.cuh"
 
 #include <cuda_runtime.h>
 
@@ -18,38 +19,6 @@ void launch(void (*kernel)(Parameters...),
 {
     kernel<<<blocks, threads, shared_bytes, stream_of(work)>>>(arguments...);
     check(cudaGetLastError(), "launching a kernel");
-}
-
-/// Allows a kernel all the shared memory there is, and returns how many of its thread
-/// blocks the card runs at once: 0 if one does not fit.
-template <typename... Parameters>
-std::size_t resident_blocks(void (*kernel)(Parameters...),
-                            stream::queue& work,
-                            int threads,
-                            std::size_t shared_bytes)
-{
-    const gpu_limits& limits = limits_of(work);
-    if (shared_bytes > limits.shared_bytes) {
-        return 0;
-    }
-    stream_of(work);
-    check(cudaFuncSetAttribute(kernel,
-                               cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(limits.shared_bytes)),
-          "reserving shared memory");
-    int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-              &blocks, kernel, threads, shared_bytes),
-          "finding a kernel's occupancy");
-    return blocks * limits.multiprocessors;
-}
-
-/// A thread block's dynamic shared memory.
-template <typename Value>
-__device__ Value* shared_memory()
-{
-    extern __shared__ __align__(16) unsigned char shared_bytes[];
-    return reinterpret_cast<Value*>(shared_bytes);
 }
 
 } // namespace gr::gpudsp::cuda

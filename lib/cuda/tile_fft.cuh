@@ -4,9 +4,6 @@
 #include "cuda/dft.cuh"
 #include "cuda/divisor.cuh"
 
-#include <cmath>
-#include <vector>
-
 namespace gr::gpudsp::cuda {
 
 /// Forward FFTs of the rows of a tile in shared memory, for sizes that are known only at
@@ -43,18 +40,8 @@ public:
         return slot;
     }
 
-    template <typename Real>
-    std::vector<complex<Real>> twiddle_table() const
-    {
-        std::vector<complex<Real>> table(d_size);
-        for (int n = 0; n < d_size; ++n) {
-            const double angle = -2 * pi * n / d_size;
-            table[n] = { Real(std::cos(angle)), Real(std::sin(angle)) };
-        }
-        return table;
-    }
-
     /// All threads of the block call together, and are synchronised on return.
+    /// `twiddles` has all the size's roots of unity.
     template <typename Value>
     __device__ __forceinline__ void
     operator()(Value* tile, const divisor& rows, const Value* __restrict__ twiddles) const

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// FFTs on a GPU. A plain transform is cuFFT's alone. With conversion, a window or a
-// shift, a size with an on-chip FFT takes one fused pass, and any other a pass and cuFFT.
+// FFTs on a GPU. A plain transform is cuFFT's alone, unless its size is one that cuFFT is
+// slow at. Conversion, a window and a shift are inside the planned kernels, and where
+// there are none they take a pass before cuFFT.
 
+#include "cuda/fft_kernel.h"
+#include "cuda/launch.cuh"
 #include "cuda/library_fft.h"
-#include "fourier/engine.h"
 #include "fourier/fused.cuh"
+#include "fourier/plan.h"
 #include "fourier/prepare.cuh"
 
 #include <algorithm>
 #include <complex>
-#include <functional>
 #include <optional>
 
 namespace gr::gpudsp::fourier {
@@ -27,12 +29,14 @@ class cuda_engine final : public engine
 
 public:
     cuda_engine(const layout& s, std::size_t usual_count, stream::queue& work)
-        : d_shape(s), d_work(work)
+        : d_shape(s),
+          d_work(work),
+          d_kernels(cuda::fft_kernel::load(work, plan_kernels(s, cuda::limits_of(work).shared_bytes)))
     {
-        if (s.rows == 1 && find_fused_kernel()) {
+        if (!d_kernels.empty()) {
             d_window = { work, s.cols };
         }
-        if (!d_fused || needs_only_transform()) {
+        if (d_kernels.empty() || (needs_only_transform() && !d_kernels[0].plan().fft.is_chirped())) {
             d_library.emplace(work,
                               s.dimensions(),
                               is_double(s.input),
@@ -44,14 +48,14 @@ public:
 
     void set_window(const std::vector<double>& window) override
     {
-        d_plain = needs_only_transform() && window.empty();
-        if (d_fused) {
+        d_plain = d_library && needs_only_transform() && window.empty();
+        if (d_kernels.empty()) {
+            d_work.finish(); // kernels may still be reading the old factors
+            d_col_factors = factors(d_shape.cols, window);
+        } else if (!d_plain) {
             std::vector<Real> values(window.begin(), window.end());
             values.resize(d_shape.cols, 1);
             d_window.assign(d_work, values);
-        } else {
-            d_work.finish(); // kernels may still be reading the old factors
-            d_col_factors = factors(d_shape.cols, window);
         }
     }
 
@@ -72,38 +76,6 @@ private:
     {
         return !d_shape.shift && sample_bytes(d_shape.input) == sizeof(point) &&
                !is_real(d_shape.input);
-    }
-
-    bool find_fused_kernel()
-    {
-        if constexpr (std::is_same_v<Real, float>) {
-            return fit<16, 4>() || fit<32, 8>() || fit<64, 8>() || fit<128, 16>() ||
-                   fit<256, 16>() || fit<512, 16>() || fit<1000, 10>() ||
-                   fit<1024, 16>() || fit<2048, 16>() || fit<4096, 16>() ||
-                   fit<8192, 32>() || fit<16384, 32>();
-        } else {
-            return fit<64, 8>() || fit<128, 8>() || fit<256, 8>() || fit<512, 8>() ||
-                   fit<1024, 8>() || fit<2048, 8>() || fit<4096, 8>();
-        }
-    }
-
-    template <int Size, int Points>
-    bool fit()
-    {
-        using fft = cuda::chip_fft<Size, Points, Real>;
-        constexpr unsigned threads = fused_threads<fft>;
-        constexpr unsigned teams = threads / fft::threads;
-        constexpr std::size_t bytes = teams * fft::shared_slots * sizeof(point);
-        if (d_shape.cols != Size ||
-            cuda::resident_blocks(fused_fft<fft>, d_work, threads, bytes) == 0) {
-            return false;
-        }
-        d_twiddles = { d_work, fft::twiddle_table() };
-        d_fused = [this](const fused_job<Real>& job) {
-            const unsigned blocks = divide_up(job.vectors, unsigned(teams));
-            cuda::launch(fused_fft<fft>, d_work, blocks, threads, bytes, job);
-        };
-        return true;
     }
 
     /// See axis::factors.
@@ -131,45 +103,76 @@ private:
         const layout& s = d_shape;
         if (d_plain) {
             d_library->exactly(in, out, vectors, s.forward);
-        } else if (d_fused) {
-            d_fused({ in,
-                      s.input,
-                      vectors,
-                      d_window.data(),
-                      Real(s.forward ? 1 : -1),
-                      unsigned(s.input_rotation(s.cols)),
-                      unsigned(s.output_rotation(s.cols)),
-                      d_twiddles.data(),
-                      out });
-        } else {
-            const auto along = [&](std::size_t length, const device_array<point>& table) {
-                return axis<Real>{ unsigned(length),
-                                   unsigned(s.input_rotation(length)),
-                                   table.data() };
-            };
-            const unsigned count = vectors * s.points();
-            cuda::launch(prepare<Real>,
-                         d_work,
-                         divide_up(count, prepare_threads * prepare_points),
-                         prepare_threads,
-                         0,
-                         in,
-                         s.input,
-                         count,
-                         along(s.rows, d_row_factors),
-                         along(s.cols, d_col_factors),
-                         out);
-            d_library->exactly(out, out, vectors, s.forward);
+            return;
         }
+        if (d_kernels.empty()) {
+            launch_preparation(in, vectors, out);
+            d_library->exactly(out, out, vectors, s.forward);
+            return;
+        }
+        const fused_job<Real> job{ in,
+                                   s.input,
+                                   unsigned(sample_bytes(s.input)),
+                                   vectors,
+                                   d_window.data(),
+                                   Real(s.forward ? 1 : -1),
+                                   int(s.input_rotation(s.cols)),
+                                   int(s.output_rotation(s.cols)),
+                                   out,
+                                   unsigned(d_kernels[0].resident_blocks() * cuda::tune("lead", 0) / 8) };
+        if (d_kernels.size() == 1) {
+            d_kernels[0].launch(divide_up<unsigned>(vectors, d_kernels[0].teams()), job);
+        } else if constexpr (std::is_same_v<Real, float>) {
+            launch_passes(job);
+        }
+    }
+
+    /// Each pass rotates its own bins by its digit of the output's rotation.
+    void launch_passes(const fused_job<float>& job)
+    {
+        const int size = d_shape.cols;
+        const int last = d_kernels.back().size();
+        int done = d_kernels[0].size();
+        const int width = size / done;
+        unsigned tiles = divide_up(width, d_kernels[0].teams());
+        d_kernels[0].launch(round_up(job.vectors, vectors_in_turn) * tiles,
+                            first_pass_job{ job, width, tiles, last, width / last, job.output_rotation % done });
+        for (auto pass = d_kernels.begin() + 1; pass != d_kernels.end(); ++pass) {
+            const int length = done * pass->size();
+            tiles = divide_up(done, pass->teams());
+            pass->launch(job.vectors * (size / length) * tiles,
+                         cuda::column_job{ job.out, done, tiles, length, job.output_rotation % length / done,
+                                           job.output_rotation % done, length == size ? job.sign : 1 });
+            done = length;
+        }
+    }
+
+    void launch_preparation(const std::byte* in, unsigned vectors, point* out)
+    {
+        const layout& s = d_shape;
+        const auto along = [&](std::size_t length, const device_array<point>& table) {
+            return axis<Real>{ unsigned(length), unsigned(s.input_rotation(length)), table.data() };
+        };
+        const unsigned count = vectors * s.points();
+        cuda::launch(prepare<Real>,
+                     d_work,
+                     divide_up(count, prepare_threads * prepare_points),
+                     prepare_threads,
+                     0,
+                     in,
+                     s.input,
+                     count,
+                     along(s.rows, d_row_factors),
+                     along(s.cols, d_col_factors),
+                     out);
     }
 
     const layout d_shape;
     stream::queue& d_work;
     bool d_plain = false;
 
-    std::function<void(const fused_job<Real>&)> d_fused;
+    std::vector<cuda::fft_kernel> d_kernels;
     device_array<Real> d_window;
-    device_array<point> d_twiddles;
 
     std::optional<cuda::library_fft> d_library;
     device_array<point> d_row_factors;

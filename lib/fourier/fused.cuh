@@ -1,69 +1,156 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/chip_fft.cuh"
-#include "cuda/launch.cuh"
+#include "cuda/chirp_fft.cuh"
+#include "cuda/column_pass.cuh"
 
-#include <algorithm>
-
-// Conversion, window, transform and shift in one pass over device memory. A reverse
-// transform is the forward one between two conjugations.
+// Conversion, window, transform and shift, with no pass of their own over device memory.
+// A reverse transform is the forward one between two conjugations.
 namespace gr::gpudsp::fourier {
 
 template <typename Real>
 struct fused_job {
     const void* samples;
     sample_type type;
+    unsigned sample_bytes;
     unsigned vectors;
     const Real* window;
     Real sign; ///< of the imaginary parts: -1 in reverse
-    unsigned input_rotation;
-    unsigned output_rotation;
-    const cuda::complex<Real>* twiddles;
+    int input_rotation;
+    int output_rotation;
     cuda::complex<Real>* out;
+    unsigned lead; ///< how many vectors ahead to prefetch; 0 for none
 };
 
-template <typename Fft>
-constexpr unsigned fused_threads = std::max(128 / Fft::threads, 1) * Fft::threads;
-
-/// A team of threads owns one vector, from load to store.
-template <typename Fft>
-__global__
-__launch_bounds__(fused_threads<Fft>) void fused_fft(fused_job<typename Fft::real> job)
+/// Where point `i` of a comb lies after a rotation, which is none or half the size. Most
+/// teeth lie on one side of the middle for all threads, and then take no comparison.
+template <int Size, typename Comb>
+__device__ __forceinline__ int half_rotated(const Comb& at, int i, int rotation)
 {
-    using real = typename Fft::real;
-    using point = cuda::complex<real>;
-    const unsigned team = threadIdx.x / Fft::threads;
-    const int lane = threadIdx.x % Fft::threads;
-    const unsigned vector = blockIdx.x * (fused_threads<Fft> / Fft::threads) + team;
-    // Spare teams repeat the last vector, as they must take part in synchronising.
-    const std::size_t first = std::size_t(min(vector, job.vectors - 1)) * Fft::size;
-    // A rotation is none or half the size, so it swaps a thread's two halves.
-    const auto rotated = [lane](int i, int rotation) {
-        return lane + (i < Fft::points / 2 ? rotation : -rotation) + i * Fft::threads;
-    };
+    constexpr int middle = Size - Size / 2;
+    const int tooth = i / Comb::rounds * at.stride;
+    const bool wraps = tooth >= middle || (tooth + at.stride > middle && at[i] >= middle);
+    const int place = at.first[i % Comb::rounds] + (wraps && rotation != 0 ? rotation - Size : rotation) + tooth;
+    return tooth + at.stride <= Size || at[i] < Size ? place : 0;
+}
 
-    point points[Fft::points];
-    cuda::with_samples<real>(job.type, job.samples, [&](auto* samples) {
+/// Loads and windows the samples `place(i)` of a vector.
+template <int Type, typename Real, int Count, typename Place>
+__device__ __forceinline__ void load_windowed(const fused_job<Real>& job,
+                                              std::size_t first,
+                                              Place&& place,
+                                              cuda::complex<Real> (&points)[Count])
+{
+    cuda::with_samples<Real, Type>(job.type, job.samples, [&](auto* samples) {
 #pragma unroll
-        for (int i = 0; i < Fft::points; ++i) {
-            points[i] =
-                cuda::load<real>(samples + first + rotated(i, job.input_rotation));
+        for (int i = 0; i < Count; ++i) {
+            points[i] = cuda::load<Real>(samples + first + place(i));
         }
     });
 #pragma unroll
-    for (int i = 0; i < Fft::points; ++i) {
-        points[i] = points[i] * __ldg(job.window + rotated(i, job.input_rotation));
+    for (int i = 0; i < Count; ++i) {
+        points[i] = points[i] * __ldg(job.window + place(i));
         points[i].im *= job.sign;
     }
-    Fft(job.twiddles, cuda::shared_memory<point>() + team * Fft::shared_slots, lane)(
-        points);
-    if (vector < job.vectors) {
+}
+
+/// A team of threads owns one vector, from load to store. The bins of a team that is too
+/// small to write whole sectors go out through shared memory.
+template <typename Fft, int Type>
+__global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_fft(
+    fused_job<typename Fft::real> job, const typename Fft::value* __restrict__ tables)
+{
+    using point = typename Fft::value;
+#ifdef X_GATHER
+    constexpr bool gathers = X_GATHER;
+#else
+    constexpr bool gathers = Fft::threads < 32 && (Fft::threads % 4 != 0 || Fft::size % 8 != 0);
+#endif
+    const auto me = cuda::member::along<Fft>();
+    const unsigned first_vector = blockIdx.x * Fft::teams;
+    const unsigned vectors = min(job.vectors - first_vector, Fft::teams);
+    // Spare teams repeat the last vector, as they must take part in synchronising.
+    const std::size_t first = std::size_t(first_vector + min(me.team, vectors - 1)) * Fft::size;
+
+    const auto from = Fft::points_of(me);
+    const auto to = Fft::bins_of(me);
+    point points[from.count];
+    point bins[to.count];
+    load_windowed<Type>(job, first, [&](int i) { return half_rotated<Fft::size>(from, i, job.input_rotation); }, points);
+    if (Fft::teams == 1 && job.lead > 0 && first_vector + job.lead < job.vectors) {
+        cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes,
+                       Fft::size * job.sample_bytes, me.lane, Fft::threads);
+    }
+    Fft::run(points, bins, tables, me, me);
+
+    point* shared = cuda::shared_memory<point>();
+    point* out = gathers ? shared + me.team * Fft::pitch : job.out + first;
+    if constexpr (gathers) {
+        Fft::synchronise();
+    }
 #pragma unroll
-        for (int i = 0; i < Fft::points; ++i) {
-            job.out[first + rotated(i, job.output_rotation)] = {
-                points[i].re, points[i].im * job.sign
-            };
+    for (int i = 0; i < to.count; ++i) {
+        if (me.team < vectors && to.owns(i) && (!Fft::overhangs || to[i] < Fft::size)) {
+            out[half_rotated<Fft::size>(to, i, job.output_rotation)] = { bins[i].re, bins[i].im * job.sign };
+        }
+    }
+    if constexpr (gathers) {
+        __syncthreads();
+        out = job.out + std::size_t(first_vector) * Fft::size;
+#pragma unroll
+        for (int round = 0; round < divide_up(Fft::size, Fft::threads); ++round) {
+            const unsigned at = threadIdx.x + round * Fft::threads * Fft::teams;
+            if (at < vectors * Fft::size) {
+                out[at] = shared[at + at / Fft::size * (Fft::pitch - Fft::size)];
+            }
+        }
+    }
+}
+
+/// Thread blocks take the same tile of this many vectors in turn, so that a window too
+/// large for L2 is not read from memory for each.
+constexpr unsigned vectors_in_turn = 4;
+
+struct first_pass_job {
+    fused_job<float> whole;
+    int width;
+    cuda::divisor tiles; ///< thread blocks across a vector
+    cuda::divisor last;  ///< the size of the last pass's transforms
+    int middle;          ///< that of the pass before it, or 1 if this is that pass
+    int shift;           ///< this pass's share of the output's rotation
+};
+
+/// The first pass of a large transform; see column_pass.cuh. A vector is a matrix, and a
+/// team transforms one column into a row. Rows go where the later passes can work in place.
+template <typename Fft, int Type>
+__global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_pass(
+    first_pass_job job, const cuda::complex<float>* __restrict__ twiddles)
+{
+    static_assert(Fft::stages > 1, "threads change places in a trade");
+    const unsigned turn = blockIdx.x / vectors_in_turn;
+    const unsigned vector = turn / job.tiles * vectors_in_turn + blockIdx.x % vectors_in_turn;
+    if (vector >= job.whole.vectors) {
+        return;
+    }
+    const int size = Fft::size * job.width;
+    const int tile = turn % job.tiles * Fft::teams;
+    const std::size_t first = std::size_t(vector) * size;
+    const auto reader = cuda::member::across<Fft>();
+    const auto writer = cuda::member::along<Fft>();
+
+    const auto from = Fft::points_of(reader).down(min(tile + reader.team, job.width - 1), job.width);
+    const auto to = Fft::bins_of(writer);
+    cuda::complex<float> points[from.count];
+    cuda::complex<float> bins[to.count];
+    load_windowed<Type>(job.whole, first, [&](int i) { return cuda::rotated(from[i], job.whole.input_rotation, size); }, points);
+    Fft::run(points, bins, twiddles, reader, writer);
+
+    const unsigned column = tile + writer.team;
+    const unsigned row = column % job.last * job.middle + column / job.last;
+#pragma unroll
+    for (int i = 0; i < to.count; ++i) {
+        if (column < job.width && to.owns(i)) {
+            (job.whole.out + first + row * Fft::size)[cuda::rotated(to[i], job.shift, Fft::size)] = bins[i];
         }
     }
 }

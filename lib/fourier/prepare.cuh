@@ -38,7 +38,7 @@ __global__ __launch_bounds__(prepare_threads) void prepare(const void* in,
 {
     const unsigned first = blockIdx.x * prepare_threads * prepare_points + threadIdx.x;
     cuda::complex<Real> points[prepare_points];
-    cuda::with_samples<Real>(type, in, [&](auto* samples) {
+    cuda::with_samples<Real, cuda::any_type>(type, in, [&](auto* samples) {
 #pragma unroll
         for (unsigned i = 0; i < prepare_points; ++i) {
             const unsigned at = min(first + i * prepare_threads, count - 1);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The channelizer on a GPU: the fused kernel where a tile of rows fits on chip, and
-// otherwise a pass to filter, cuFFT, and a pass to pick the mapped channels.
+// The channelizer on a GPU: the fused kernel where a tile of rows fits on chip. Otherwise
+// rows go through device memory, and a last pass picks the mapped channels.
 
+#include "cuda/column_pass.cuh"
+#include "cuda/fft_kernel.h"
+#include "cuda/launch.cuh"
 #include "cuda/library_fft.h"
-#include "pfb/engine.h"
 #include "pfb/fused.cuh"
 #include "pfb/passes.cuh"
 
@@ -16,46 +18,26 @@ namespace {
 
 using stream::device_array;
 
-/// More rows in a group load each sample less often, but need more shared memory.
-constexpr int tall_group = 12;
-constexpr int low_group = 6;
+/// With fewer rows of each phase in a launch, sliding would leave most groups half empty.
+constexpr std::size_t fewest_sliding_rows = 48;
 
 template <typename Real>
 class cuda_engine final : public engine
 {
     using point = cuda::complex<Real>;
 
-    struct fused_kernel {
-        decltype(&fused_channelizer<Real, Real, low_group>) function;
-        unsigned rows; ///< of a group
-        unsigned groups;
-        unsigned threads;
-        unsigned lead;
-    };
-
 public:
     cuda_engine(const layout& s, stream::queue& work)
         : engine(s), d_work(work), d_any_size(int(s.channels)), d_slots(work, s.width)
-    {
-        d_fixed_size = with_chip_fft<Real>(int(s.channels), [&](auto* null) {
-            using fft = pointee<decltype(null)>;
-            d_pitch = fft::shared_slots;
-            d_team = fft::threads;
-            if constexpr (std::is_same_v<Real, float>) {
-                d_twiddles = { work, fft::twiddle_table() };
-            }
-        });
-        if (!d_fixed_size) {
-            d_pitch = d_any_size.pitch();
-            d_twiddles = { work, d_any_size.twiddle_table<Real>() };
-        }
-    }
+    {}
 
 private:
+    bool is_fused() const { return d_kernels.size() == 1; }
+
     void load_map() override
     {
         std::vector<int> slots = map();
-        if (d_fused && !d_fixed_size) {
+        if (d_plan.uses_tile_fft) {
             for (int& slot : slots) {
                 slot = d_any_size.slot_of(slot);
             }
@@ -74,73 +56,55 @@ private:
         }
         d_work.finish(); // kernels may still be reading the old taps
         d_taps = { d_work, taps };
-        if (filter.is_complex()) {
-            choose_kernels<point>();
-        } else {
-            choose_kernels<Real>();
+        d_filter_pass = filter.is_complex() ? filter_rows<Real, point> : filter_rows<Real, Real>;
+        load_kernels(filter.is_complex());
+        if (!is_fused()) {
+            prepare_tile();
         }
         load_map();
     }
 
-    template <typename Tap>
-    void choose_kernels()
+    void load_kernels(bool complex_taps)
     {
-        d_fused.reset();
-        d_filter_pass = filter_rows<Real, Tap>;
-        if (d_any_size.is_possible() && length() <= longest_sum * shape().channels) {
-            if constexpr (sizeof(Tap) == sizeof(float)) {
-                d_fused = fit<Tap, tall_group>();
+        const std::vector<gpu_plan> plans = plan_kernels(shape(), length(), complex_taps, cuda::limits_of(d_work).shared_bytes);
+        for (const gpu_plan& plan : plans) {
+            if (!d_kernels.empty() && plan.kernels[0].source.name == d_plan.kernels[0].source.name) {
+                return;
             }
-            d_fused = d_fused ? d_fused : fit<Tap, low_group>();
+            if (auto kernels = cuda::fft_kernel::load(d_work, plan.kernels); !kernels.empty()) {
+                if (plan.uses_tile_fft) {
+                    kernels[0].set_tables(planner::roots_of_unity(shape().channels));
+                }
+                d_kernels = std::move(kernels);
+                d_plan = plan;
+                return;
+            }
         }
-        if (!d_fused && !d_library) {
-            const layout& s = shape();
-            const std::size_t row_bytes =
-                s.batch * std::max(s.channels, s.width) * sizeof(point);
-            d_tile_rows = std::max<std::size_t>(cuda::tile_bytes(d_work) / row_bytes, 1);
-            d_tile = { d_work, s.batch * d_tile_rows * s.channels };
-            d_library.emplace(d_work,
-                              std::vector{ int(s.channels) },
-                              is_double(s.input),
-                              s.batch * d_tile_rows);
-        }
+        d_kernels.clear();
+        d_plan = {};
     }
 
-    /// Small tiles measured fastest: while one loads, others on the same multiprocessor
-    /// transform. A tile that leaves no room for another takes all the threads.
-    template <typename Tap, int Rows>
-    std::optional<fused_kernel> fit()
+    void prepare_tile()
     {
-        constexpr unsigned fewest_threads = 64;
-        const unsigned channels = shape().channels;
-        fused_kernel kernel{ fused_channelizer<Real, Tap, Rows>, Rows };
-        kernel.groups = std::max(2 * fewest_threads / channels, 1U);
-        kernel.threads = std::clamp(round_up(channels / 4, fewest_threads),
-                                    fewest_threads,
-                                    most_fused_threads / 2);
-        const std::size_t bytes = kernel.groups * Rows * d_pitch * sizeof(point);
-        if (2 * bytes > cuda::limits_of(d_work).shared_bytes) {
-            kernel.threads = most_fused_threads;
+        const layout& s = shape();
+        if (d_tile_rows == 0) {
+            const std::size_t row_bytes = s.batch * std::max(s.channels, s.width) * sizeof(point);
+            const std::size_t rows = std::max<std::size_t>(cuda::tile_bytes(d_work) / row_bytes, 1);
+            d_tile = { d_work, s.batch * rows * s.channels };
+            d_tile_rows = rows;
         }
-        // Teams that span warps synchronise the block, so each needs as many rows.
-        kernel.threads -= kernel.threads % d_team;
-        while (d_team > 32 && Rows % (kernel.threads / d_team) != 0) {
-            kernel.threads -= d_team;
+        if (d_kernels.empty() && !d_library) {
+            d_library.emplace(d_work, std::vector{ int(s.channels) }, is_double(s.input), s.batch * d_tile_rows);
         }
-        const std::size_t resident =
-            cuda::resident_blocks(kernel.function, d_work, kernel.threads, bytes);
-        // Fetching further ahead, or for large tiles at all, measured slower.
-        kernel.lead = channels <= 256 ? resident / 8 : 0;
-        return resident > 0 ? std::optional(kernel) : std::nullopt;
     }
 
     std::size_t compute(const row_range& range) override
     {
         const layout& s = shape();
-        const std::size_t rows = d_fused ? range.rows : std::min(range.rows, d_tile_rows);
+        const std::size_t rows = is_fused() ? range.rows : std::min(range.rows, d_tile_rows);
         const std::size_t phases = s.channels / std::gcd(s.channels, s.decimation);
-        const bool slides = phases == 1 || (phases * s.decimation < length() &&
-                                            rows >= 4 * tall_group * phases);
+        const bool slides = phases == 1 || d_kernels.size() == 2 ||
+                            (phases * s.decimation < length() && rows >= fewest_sliding_rows * phases);
         const filter_job job{ range.in.data,
                               range.in.stride,
                               s.input,
@@ -158,7 +122,7 @@ private:
             range.out.data,    range.out.stride, d_slots.data(),
             unsigned(s.width), s.streams,        has_whole_rows()
         };
-        if (d_fused) {
+        if (is_fused()) {
             launch_fused(job, to);
         } else {
             launch_passes(job, to);
@@ -168,46 +132,53 @@ private:
 
     void launch_fused(const filter_job& job, const output_map<Real>& to)
     {
+        const cuda::fft_kernel& kernel = d_kernels[0];
         const unsigned phases = job.phases;
-        const unsigned step = phases <= d_fused->groups ? 1 : phases;
-        const unsigned groups = d_fused->groups - d_fused->groups % (phases / step);
-        const unsigned rows = groups * d_fused->rows;
-        const tiling tile{ groups,
-                           rows,
-                           phases / step,
-                           step,
-                           d_pitch,
-                           d_fused->lead,
-                           unsigned(sample_bytes(job.type)) };
-        cuda::launch(
-            d_fused->function,
-            d_work,
-            dim3(divide_up<unsigned>(job.rows, rows * step) * step, shape().batch),
-            d_fused->threads,
-            rows * d_pitch * sizeof(point),
-            job,
-            tile,
-            d_any_size,
-            d_twiddles.data(),
-            to);
+        const unsigned step = phases <= d_plan.groups ? 1 : phases;
+        const unsigned groups = d_plan.groups - d_plan.groups % (phases / step);
+        const unsigned rows = groups * d_plan.rows;
+        // Fetching further ahead, or for large tiles at all, measured slower.
+        const unsigned lead = kernel.resident_blocks() * cuda::tune("lead", job.channels <= 256 ? 1 : 0) / 8;
+        const tiling tile{ groups, rows, phases / step, step, d_plan.pitch, lead, unsigned(sample_bytes(job.type)) };
+        kernel.launch(dim3(divide_up<unsigned>(job.rows, rows * step) * step, shape().batch),
+                      fused_job<Real>{ job, tile, to, d_any_size });
+    }
+
+    void launch_two_passes(const filter_job& job, cuda::complex<float>* rows)
+    {
+        const unsigned batch = shape().batch;
+        const int height = d_kernels[0].size();
+        const int width = d_kernels[1].size();
+        const unsigned groups = divide_up<unsigned>(job.rows, d_plan.rows * job.phases) * job.phases;
+        d_kernels[0].launch(dim3(divide_up<unsigned>(width, d_plan.columns), groups, batch), first_pass_job{ job, width, rows });
+        const unsigned tiles = divide_up(height, d_kernels[1].teams());
+        d_kernels[1].launch(batch * job.rows * tiles, cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1 });
     }
 
     void launch_passes(const filter_job& job, const output_map<Real>& to)
     {
         const unsigned batch = shape().batch;
-        const unsigned groups = divide_up(job.rows, pass_rows * job.phases) * job.phases;
-        cuda::launch(d_filter_pass,
-                     d_work,
-                     dim3(divide_up(groups * job.channels, pass_threads), batch),
-                     pass_threads,
-                     0,
-                     job,
-                     d_tile.data());
-        if (to.whole_rows && batch == 1) {
-            d_library->exactly(d_tile.data(), to.ports, job.rows);
+        const bool straight_out = to.whole_rows && batch == 1;
+        if (d_kernels.empty()) {
+            const unsigned groups = divide_up(job.rows, pass_rows * job.phases) * job.phases;
+            cuda::launch(d_filter_pass,
+                         d_work,
+                         dim3(divide_up(groups * job.channels, pass_threads), batch),
+                         pass_threads,
+                         0,
+                         job,
+                         d_tile.data());
+            if (straight_out) {
+                d_library->exactly(d_tile.data(), to.ports, job.rows);
+            } else {
+                d_library->in_place(d_tile.data(), batch * job.rows);
+            }
+        } else if constexpr (std::is_same_v<Real, float>) {
+            launch_two_passes(job, straight_out ? reinterpret_cast<point*>(to.ports) : d_tile.data());
+        }
+        if (straight_out) {
             return;
         }
-        d_library->in_place(d_tile.data(), batch * job.rows);
         cuda::launch(pick_channels<Real>,
                      d_work,
                      dim3(divide_up(job.rows * to.width.value(), pass_threads), batch),
@@ -221,14 +192,11 @@ private:
 
     stream::queue& d_work;
     cuda::tile_fft d_any_size;
-    bool d_fixed_size = false;
-    unsigned d_pitch = 0;
-    unsigned d_team = 1;
-    std::optional<fused_kernel> d_fused;
+    gpu_plan d_plan;
+    std::vector<cuda::fft_kernel> d_kernels;
 
     device_array<int> d_slots;
     device_array<Real> d_taps;
-    device_array<point> d_twiddles;
 
     void (*d_filter_pass)(filter_job, point*) = nullptr;
     std::size_t d_tile_rows = 0;

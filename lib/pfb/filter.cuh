@@ -51,23 +51,32 @@ struct filter_job {
 };
 
 /// One thread's sums: the rows `row + r * job.phases` of a branch.
-template <typename Real, typename Tap, int Rows>
+template <typename Real, typename Tap, int Rows, int Type = cuda::any_type>
 class branch_group
 {
 public:
     using point = cuda::complex<Real>;
 
-    /// Sums the taps `first`, `first + M` and so on, up to `end`.
+    /// Rows that do not slide are taken in clusters of neighbours, which share each
+    /// sample. The later ones of a cluster meet it with other branches than the thread's.
+#ifdef X_CLUSTER
+    static constexpr int cluster = X_CLUSTER;
+#else
+    static constexpr int cluster = Rows % 3 == 0 ? 3 : 1;
+#endif
+
+    /// Sums the taps from `begin`, which is a multiple of M, up to `end`.
     __device__ __forceinline__
-    branch_group(const filter_job& job, unsigned port, int row, int first, int end)
+    branch_group(const filter_job& job, unsigned port, int row, int branch, int begin, int end)
     {
+        const int first = begin + branch;
         const int newest = job.newest + row * job.decimation;
         const bool inside = newest >= end - 1 && row + (Rows - 1) * job.phases < job.rows;
         const auto* taps = static_cast<const Tap*>(job.taps);
         const std::byte* input = job.samples + port * job.port_stride;
-        cuda::with_samples<Real>(job.type, input, [&](auto* samples) {
+        cuda::with_samples<Real, Type>(job.type, input, [&](auto* samples) {
             if (!job.slides || !inside) {
-                gather(job, samples, newest, taps, first, end);
+                gather(job, samples, newest, taps, first, begin, end);
                 return;
             }
             // Only taps a period apart share samples, so a branch has such strands.
@@ -80,31 +89,48 @@ public:
 
     __device__ __forceinline__ point operator[](int r) const { return d_sums[r]; }
 
+    /// The column to which sum `r` belongs.
+    __device__ __forceinline__ static unsigned column_of(const filter_job& job, int row, int branch, int r)
+    {
+        return job.column_of(job.slides ? row : row + r / cluster * cluster, branch);
+    }
+
 private:
     /// Taps whose loads are issued together. The default filter is one long stretch,
     /// which only single precision has the registers for.
     static constexpr int long_stretch = 17;
     static constexpr int short_stretch = 6;
 
-    /// Loads every sample of every row, and takes those outside the input as zero.
+    /// Loads every sample of every cluster, and takes those outside the input as zero.
     template <typename Stored>
     __device__ __forceinline__ void gather(const filter_job& job,
                                            const Stored* __restrict__ samples,
                                            int newest,
                                            const Tap* __restrict__ taps,
                                            int first,
+                                           int begin,
                                            int end)
     {
         const unsigned count = job.newest + (job.rows - 1) * job.decimation + 1;
+        const int period = job.period();
 #pragma unroll 2
-        for (int tap = first; tap < end; tap += job.channels) {
-            const Tap weight = taps[tap];
+        for (int tap = first - (cluster - 1) * max(period, job.channels); tap < end; tap += job.channels) {
+            point met[Rows / cluster];
 #pragma unroll
-            for (int r = 0; r < Rows; ++r) {
-                const unsigned index = newest - tap + r * job.period();
-                add_product(d_sums[r],
-                            index < count ? cuda::load<Real>(samples + index) : point{},
-                            weight);
+            for (int c = 0; c < Rows / cluster; ++c) {
+                const unsigned index = newest - tap + c * cluster * period;
+                met[c] = index < count ? cuda::load<Real>(samples + index) : point{};
+            }
+#pragma unroll
+            for (int r = 0; r < cluster; ++r) {
+                const bool exists = unsigned(tap + r * period - begin) < unsigned(end - begin);
+                const Tap weight = exists ? taps[tap + r * period] : Tap{};
+#pragma unroll
+                for (int c = 0; c < Rows / cluster; ++c) {
+                    if (exists) {
+                        add_product(d_sums[c * cluster + r], met[c], weight);
+                    }
+                }
             }
         }
     }

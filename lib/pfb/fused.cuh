@@ -1,41 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/chip_fft.cuh"
-#include "cuda/launch.cuh"
+#include "cuda/chirp_fft.cuh"
 #include "cuda/tile_fft.cuh"
 #include "pfb/filter.cuh"
 #include "pfb/output_map.cuh"
 
+// The channelizer's kernels that have a transform inside them.
 namespace gr::gpudsp::pfb {
-
-/// Calls `action` with a null pointer to the chip_fft of this size, if there is one.
-#pragma nv_exec_check_disable
-template <typename Real, typename Action>
-__host__ __device__ __forceinline__ bool with_chip_fft(int size, Action&& action)
-{
-    if constexpr (std::is_same_v<Real, float>) {
-        switch (size) {
-        case 64:
-            return action(static_cast<cuda::chip_fft<64, 8>*>(nullptr)), true;
-        case 128:
-            return action(static_cast<cuda::chip_fft<128, 16>*>(nullptr)), true;
-        case 256:
-            return action(static_cast<cuda::chip_fft<256, 16>*>(nullptr)), true;
-        case 512:
-            return action(static_cast<cuda::chip_fft<512, 16>*>(nullptr)), true;
-        case 1000:
-            return action(static_cast<cuda::chip_fft<1000, 10>*>(nullptr)), true;
-        case 1024:
-            return action(static_cast<cuda::chip_fft<1024, 32>*>(nullptr)), true;
-        case 2048:
-            return action(static_cast<cuda::chip_fft<2048, 16>*>(nullptr)), true;
-        case 4096:
-            return action(static_cast<cuda::chip_fft<4096, 16>*>(nullptr)), true;
-        }
-    }
-    return false;
-}
 
 /// The rows that a thread block keeps in shared memory. They are consecutive if the
 /// tile has a group for every phase, and else all of one phase.
@@ -50,11 +22,52 @@ struct tiling {
 };
 
 /// With 128 registers each, these fill a multiprocessor.
-constexpr unsigned most_fused_threads = 512;
+#ifndef X_THREADS
+#define X_THREADS 512
+#endif
+constexpr unsigned most_fused_threads = X_THREADS;
+
+/// Transforms `count` rows in shared memory, and hands each thread's bins to
+/// `take(member, at, bins)`. A team takes a row at a time, and trades points within that
+/// row's own memory. The row's number stands in for the team's.
+template <typename Fft, typename Take>
+__device__ __forceinline__ void transform_rows(int count, const typename Fft::value* tables, Take&& take)
+{
+    using point = typename Fft::value;
+    const int teams = blockDim.x / Fft::threads;
+    const int team = threadIdx.x / Fft::threads;
+    const int lane = threadIdx.x % Fft::threads;
+    for (int first = 0; first + (Fft::within_warp ? team : 0) < count; first += teams) {
+        const cuda::member me{ min(first + team, count - 1), lane, Fft::within_warp || (team < teams && first + team < count) };
+        const point* columns = cuda::shared_memory<point>() + me.team * Fft::pitch;
+        const auto from = Fft::points_of(me);
+        point points[from.count];
+        point bins[Fft::outputs::count];
+#pragma unroll
+        for (int i = 0; i < from.count; ++i) {
+            points[i] = columns[Fft::overhangs ? min(from[i], Fft::size - 1) : from[i]];
+        }
+        Fft::run(points, bins, tables, me, me);
+        take(me, bins);
+    }
+}
+
+template <typename Fft>
+__device__ __forceinline__ void
+store(const typename Fft::value (&bins)[Fft::outputs::count], cuda::member me, typename Fft::value* row)
+{
+    const auto at = Fft::bins_of(me);
+#pragma unroll
+    for (int i = 0; i < at.count; ++i) {
+        if (at.owns(i) && (!Fft::overhangs || at[i] < Fft::size)) {
+            *at.in(row, i) = bins[i];
+        }
+    }
+}
 
 /// Filter and transform with no row written to device memory in between. A thread block
 /// owns one tile of one input port.
-template <typename Real, typename Tap, int Rows>
+template <typename Real>
 class fused_tile
 {
     using point = cuda::complex<Real>;
@@ -72,72 +85,61 @@ public:
     /// Asks L2 for the samples of a tile that will start soon.
     __device__ __forceinline__ void prefetch() const
     {
-        constexpr unsigned line_bytes = 128;
         const unsigned bytes = d_tile.sample_bytes;
         const unsigned span = d_rows * d_job.decimation;
         const unsigned ahead = blockIdx.x + d_tile.lead;
         if (d_tile.lead > 0 && (ahead + 1) * d_rows < d_job.rows) {
-            const std::byte* start = d_job.samples + blockIdx.y * d_job.port_stride +
-                                     std::size_t(d_job.newest + ahead * span) * bytes;
-#pragma unroll 1
-            for (unsigned at = threadIdx.x * line_bytes; at < span * bytes;
-                 at += blockDim.x * line_bytes) {
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(start + at));
-            }
+            cuda::prefetch(d_job.samples + blockIdx.y * d_job.port_stride +
+                               std::size_t(d_job.newest + ahead * span) * bytes,
+                           span * bytes, threadIdx.x, blockDim.x);
         }
     }
 
+    template <typename Tap, int Rows, int Type>
     __device__ __forceinline__ void filter() const
     {
-        const unsigned channels = d_job.channels;
-        const unsigned drift = d_job.decimation;
         const unsigned stride = d_tile.phases.value() * d_tile.pitch;
         cuda::for_each_cell(
             d_tile.groups, d_job.columns, [&](unsigned group, int branch) {
                 const unsigned phase = group % d_tile.phases;
                 const unsigned index = (group - phase) * Rows + phase;
-                const branch_group<Real, Tap, Rows> sums(
-                    d_job, blockIdx.y, row(index), branch, d_job.length);
-                unsigned column = d_job.column_of(row(index), branch);
+                const branch_group<Real, Tap, Rows, Type> sums(
+                    d_job, blockIdx.y, row(index), branch, 0, d_job.length);
                 point* first = d_points + index * d_tile.pitch;
                 if (d_job.slides) {
+                    first += d_job.column_of(row(index), branch);
 #pragma unroll
                     for (int r = 0; r < Rows; ++r) {
-                        first[column + r * stride] = sums[r];
+                        first[r * stride] = sums[r];
                     }
                     return;
                 }
 #pragma unroll
                 for (int r = 0; r < Rows; ++r) {
-                    first[column + r * stride] = sums[r];
-                    column = min(column + drift, column + drift - channels);
+                    first[sums.column_of(d_job, row(index), branch, r) + r * stride] = sums[r];
                 }
             });
         __syncthreads();
     }
 
-    /// A team takes a row at a time, and trades points within that row's own memory.
+    /// Returns whether the bins are still in the tile. Whole rows go straight out, unless
+    /// a team is too small to write whole sectors.
     template <typename Fft>
-    __device__ __forceinline__ void transform(const point* twiddles,
-                                              const output_map<Real>& to) const
+    __device__ __forceinline__ bool transform(const point* tables, const output_map<Real>& to) const
     {
-        const unsigned lane = threadIdx.x % Fft::threads;
-        for (unsigned index = threadIdx.x / Fft::threads; index < d_rows;
-             index += blockDim.x / Fft::threads) {
-            point* columns = d_points + index * Fft::shared_slots;
-            point points[Fft::points];
-#pragma unroll
-            for (int i = 0; i < Fft::points; ++i) {
-                points[i] = columns[lane + i * Fft::threads];
-            }
-            Fft(twiddles, columns, lane)(points);
-            if (!to.whole_rows) {
+        const bool direct = to.whole_rows && Fft::threads >= 4;
+        transform_rows<Fft>(d_rows, tables, [&](cuda::member me, const auto& bins) {
+            if (!direct) {
                 Fft::synchronise();
-                store<Fft>(points, columns + lane);
-            } else if (row(index) < d_job.rows) {
-                store<Fft>(points, to.at(blockIdx.y, row(index), lane));
+                store<Fft>(bins, me, d_points + me.team * Fft::pitch);
+            } else if (row(me.team) < d_job.rows) {
+                store<Fft>(bins, me, to.at(blockIdx.y, row(me.team), 0));
             }
+        });
+        if (!direct) {
+            __syncthreads();
         }
+        return !direct;
     }
 
     /// Neighbouring threads write neighbouring addresses, in either kind of output.
@@ -175,16 +177,6 @@ private:
         return d_first + index * d_tile.step.value();
     }
 
-    template <typename Fft>
-    __device__ __forceinline__ static void store(const point (&points)[Fft::points],
-                                                 point* to)
-    {
-#pragma unroll
-        for (int i = 0; i < Fft::points; ++i) {
-            to[i * Fft::threads] = points[i];
-        }
-    }
-
     const filter_job& d_job;
     const tiling& d_tile;
     unsigned d_rows;
@@ -192,28 +184,78 @@ private:
     point* d_points;
 };
 
-template <typename Real, typename Tap, int Rows>
+template <typename Real>
+struct fused_job {
+    filter_job filter;
+    tiling tile;
+    output_map<Real> to;
+    cuda::tile_fft any_size;
+};
+
+/// The filter is most of a kernel's code, so one that is built in has several transforms,
+/// and takes that of the job's size. If it has none, it takes tile_fft.
+template <typename Real, typename Tap, int Rows, int Type, typename... Ffts>
 __global__ __launch_bounds__(most_fused_threads) void fused_channelizer(
-    filter_job job,
-    tiling shape,
-    const __grid_constant__ cuda::tile_fft any_size,
-    const cuda::complex<Real>* __restrict__ twiddles,
-    output_map<Real> to)
+    const __grid_constant__ fused_job<Real> job, const cuda::complex<Real>* __restrict__ tables)
 {
-    const fused_tile<Real, Tap, Rows> tile(job, shape);
+    const fused_tile<Real> tile(job.filter, job.tile);
+#ifndef X_LATE
     tile.prefetch();
-    tile.filter();
-    const bool fixed_size = with_chip_fft<Real>(job.channels, [&](auto* fft) {
-        tile.template transform<pointee<decltype(fft)>>(twiddles, to);
-    });
-    if (!fixed_size) {
-        any_size(cuda::shared_memory<cuda::complex<Real>>(), shape.rows, twiddles);
-    } else if (to.whole_rows) {
-        return;
-    } else {
-        __syncthreads();
+#endif
+    tile.template filter<Tap, Rows, Type>();
+#ifdef X_LATE
+    tile.prefetch();
+#endif
+    bool in_tile = true;
+    const bool found = ((job.filter.channels == Ffts::size && (in_tile = tile.template transform<Ffts>(tables, job.to), true)) || ...);
+    if (Type == cuda::any_type && !found) {
+        job.any_size(cuda::shared_memory<cuda::complex<Real>>(), job.tile.rows, tables);
     }
-    tile.deliver(to);
+    if (in_tile) {
+        tile.deliver(job.to);
+    }
+}
+
+struct first_pass_job {
+    filter_job filter;
+    int width;
+    cuda::complex<float>* rows; ///< [input port][row][column]
+};
+
+/// The filter, and the first pass of a transform too large for the chip; see
+/// column_pass.cuh. A row is a matrix, `width` wide, and a thread block owns a few
+/// neighbouring columns (x) of one group (y) of rows, which must slide.
+template <typename Fft, typename Tap, int Rows, int Columns, int Type>
+__global__ __launch_bounds__(most_fused_threads) void filter_columns(
+    first_pass_job job, const cuda::complex<float>* __restrict__ twiddles)
+{
+    const filter_job& filter = job.filter;
+    const int phase = blockIdx.y % filter.phases;
+    const int row = (blockIdx.y - phase) * Rows + phase;
+    const int first_column = blockIdx.x * Columns;
+    if (row >= filter.rows) {
+        return;
+    }
+#pragma unroll 1
+    for (unsigned cell = threadIdx.x; cell < Fft::size * Columns; cell += blockDim.x) {
+        const int across = cell % Columns;
+        const int down = cell / Columns;
+        // column_of() is its own inverse.
+        const int branch = filter.column_of(row, down * job.width + min(first_column + across, job.width - 1));
+        const branch_group<float, Tap, Rows, Type> sums(filter, blockIdx.z, row, branch, 0, filter.length);
+#pragma unroll
+        for (int r = 0; r < Rows; ++r) {
+            cuda::shared_memory<cuda::complex<float>>()[(r * Columns + across) * Fft::pitch + down] = sums[r];
+        }
+    }
+    __syncthreads();
+    transform_rows<Fft>(Rows * Columns, twiddles, [&](cuda::member me, const auto& bins) {
+        const int own_row = row + me.team / Columns * filter.phases;
+        const int column = first_column + me.team % Columns;
+        if (own_row < filter.rows && column < job.width) {
+            store<Fft>(bins, me, job.rows + (std::size_t(blockIdx.z) * filter.rows + own_row) * filter.channels + column * Fft::size);
+        }
+    });
 }
 
 } // namespace gr::gpudsp::pfb

@@ -3,6 +3,7 @@
 
 #include "pfb/filter.cuh"
 #include "pfb/output_map.cuh"
+#include "pfb/plan.h"
 
 // The kernels on either side of cuFFT. Their tile in device memory is
 // [input port][row][column], and the grid's y is the port.
@@ -10,10 +11,6 @@ namespace gr::gpudsp::pfb {
 
 constexpr unsigned pass_threads = 256;
 constexpr int pass_rows = 6;
-
-/// The taps of a branch that may be summed in single precision. Rounding errors grow
-/// with the root of this, and are about 5e-7 here.
-constexpr int longest_sum = 512;
 
 /// A thread owns one branch of one group of rows.
 template <typename Real, typename Tap>
@@ -29,9 +26,10 @@ __global__ __launch_bounds__(pass_threads) void filter_rows(filter_job job,
         return;
     }
     cuda::complex<double> totals[pass_rows] = {};
-    for (int tap = branch; tap < job.length; tap += longest_sum * job.channels) {
-        const int end = min(job.length, tap + longest_sum * job.channels);
-        const branch_group<Real, Tap, pass_rows> sums(job, blockIdx.y, first, tap, end);
+    using group_sums = branch_group<Real, Tap, pass_rows>;
+    for (int begin = 0; begin < job.length; begin += longest_sum * job.channels) {
+        const int end = min(job.length, begin + longest_sum * job.channels);
+        const group_sums sums(job, blockIdx.y, first, branch, begin, end);
 #pragma unroll
         for (int r = 0; r < pass_rows; ++r) {
             totals[r] = totals[r] + cuda::complex<double>{ sums[r].re, sums[r].im };
@@ -42,7 +40,7 @@ __global__ __launch_bounds__(pass_threads) void filter_rows(filter_job job,
         const int row = first + r * job.phases;
         if (row < job.rows) {
             tile[(std::size_t(blockIdx.y) * job.rows + row) * job.channels +
-                 job.column_of(row, branch)] = { Real(totals[r].re), Real(totals[r].im) };
+                 group_sums::column_of(job, first, branch, r)] = { Real(totals[r].re), Real(totals[r].im) };
         }
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/complex.cuh"
+#include "cuda/divisor.cuh"
 #include "psd/readout.h"
 #include "psd/runs.h"
 
@@ -12,6 +13,7 @@ namespace gr::gpudsp::psd {
 
 template <typename Sum>
 struct mean_accumulator {
+    static constexpr const char* name = "psd::mean_accumulator<float>";
     using wide = mean_accumulator<double>;
     Sum sum = 0;
 
@@ -32,6 +34,7 @@ struct mean_accumulator {
 
 template <typename Sum>
 struct extremes_accumulator {
+    static constexpr const char* name = "psd::extremes_accumulator<float>";
     using wide = extremes_accumulator<double>;
     Sum sum = 0;
     float max = 0;
@@ -40,7 +43,8 @@ struct extremes_accumulator {
     __device__ Sum add(cuda::complex<float> value)
     {
         const Sum power = Sum(value.re) * Sum(value.re) + Sum(value.im) * Sum(value.im);
-        merge(extremes_accumulator{ power, float(power), float(power) });
+        const float rounded = value.re * value.re + value.im * value.im;
+        merge(extremes_accumulator{ power, rounded, rounded });
         return power;
     }
     template <typename Other>
@@ -59,6 +63,7 @@ struct extremes_accumulator {
 
 /// In double throughout: a fourth power leaves float's range at ordinary signal levels.
 struct kurtosis_accumulator {
+    static constexpr const char* name = "psd::kurtosis_accumulator";
     using wide = kurtosis_accumulator;
     extremes_accumulator<double> powers;
     double squares = 0;
@@ -80,45 +85,75 @@ struct kurtosis_accumulator {
     }
 };
 
-/// Where the totals of a launch go. Each array has rows of `out.nfft` bins.
-template <typename Accumulator>
-struct destination {
-    using wide = typename Accumulator::wide;
+/// Calls `action` with the kind of totals that a layout's detectors need.
+template <typename Layout, typename Action>
+auto with_accumulator(const Layout& shape, Action&& action)
+{
+    return shape.wants_kurtosis()   ? action(kurtosis_accumulator())
+           : shape.wants_extremes() ? action(extremes_accumulator<float>())
+                                    : action(mean_accumulator<float>());
+}
 
+/// A spectrum that is too long for the chip is summed in slices: slice s has the bins s,
+/// s + count and so on. Totals in device memory lie in cells, slice after slice.
+struct slicing {
+    cuda::divisor count;
+    cuda::divisor length;
+
+    __device__ unsigned bin_of(unsigned cell) const
+    {
+        return cell / length + cell % length * count.value();
+    }
+};
+
+/// Where the totals of a launch go. Each array has rows of `out.nfft` cells.
+struct destination {
     run_plan plan;
     readout out;
-    Accumulator* shares;  ///< a row per run, for averages that have several
-    const wide* carry_in; ///< the average that an earlier launch left open
-    wide* carry_out;      ///< the one that this launch leaves open
+    slicing slices;
+    void* shares;         ///< a row per run, for averages that have several
+    const void* carry_in; ///< wide totals of the average that an earlier launch left open
+    void* carry_out;      ///< those of the one that this launch leaves open
 
-    /// Takes a run's totals for the bins `first + i * stride`.
-    template <int Count>
+    /// Takes a run's totals. Those of a slice are for its own places `at`.
+    template <typename Comb, typename Accumulator>
     __device__ __forceinline__ void deliver(unsigned index,
                                             const segment_run& run,
-                                            unsigned first,
-                                            unsigned stride,
-                                            const Accumulator (&totals)[Count]) const
+                                            const Comb& at,
+                                            const Accumulator (&totals)[Comb::count],
+                                            int slice = 0,
+                                            int slice_count = 1) const
     {
+        const auto bins = at.down(slice, slice_count);
+        const unsigned first_cell = slice * slices.length.value();
         const auto each_bin = [&](auto action) {
 #pragma unroll
-            for (int i = 0; i < Count; ++i) {
-                if (first + i * stride < out.bins) {
-                    action(first + i * stride, totals[i]);
+            for (int i = 0; i < Comb::count; ++i) {
+                if (at.owns(i) && bins[i] < int(out.bins)) {
+                    action(first_cell + at[i], bins[i], totals[i]);
                 }
             }
         };
         if (!run.alone()) {
-            each_bin([&](unsigned bin, const Accumulator& total) {
-                shares[std::size_t(index) * out.nfft + bin] = total;
-            });
+            auto* row = static_cast<Accumulator*>(shares) + std::size_t(index) * out.nfft;
+            each_bin([&](unsigned cell, unsigned, const Accumulator& total) { row[cell] = total; });
         } else if (run.average.completes && !run.average.resumes) {
-            each_bin([&](unsigned bin, const Accumulator& total) {
+            each_bin([&](unsigned, unsigned bin, const Accumulator& total) {
                 total.put(out, out.position(run.output, bin), bin);
             });
         } else {
-            each_bin([&](unsigned bin, const Accumulator& total) {
-                conclude(run.output, run.average, bin, total);
+            // At most two runs of a launch get here, so short code matters more than speed.
+            Accumulator listed[Comb::count];
+            unsigned cells[Comb::count];
+            int count = 0;
+            each_bin([&](unsigned cell, unsigned, const Accumulator& total) {
+                listed[count] = total;
+                cells[count++] = cell;
             });
+#pragma unroll 1
+            for (int i = 0; i < count; ++i) {
+                conclude(run.output, run.average, cells[i], slices.bin_of(cells[i]), listed[i]);
+            }
         }
     }
 
@@ -126,15 +161,17 @@ struct destination {
     template <typename Total>
     __device__ __forceinline__ void conclude(unsigned output,
                                              const average_span& average,
+                                             unsigned cell,
                                              unsigned bin,
                                              const Total& added) const
     {
-        wide total = average.resumes ? carry_in[bin] : wide{};
+        using wide = typename Total::wide;
+        wide total = average.resumes ? static_cast<const wide*>(carry_in)[cell] : wide{};
         total.merge(added);
         if (average.completes) {
             total.put(out, out.position(output, bin), bin);
         } else {
-            carry_out[bin] = total;
+            static_cast<wide*>(carry_out)[cell] = total;
         }
     }
 };

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The PSD on a GPU: the fused kernel where the size has one that fits the card, and
-// otherwise a pass to window, cuFFT, and a pass to sum, over tiles of segments.
+// The PSD on a GPU, by the method that plan.h chooses. All but the fused one work on tiles
+// of segments in device memory.
 
+#include "common/samples.h"
+#include "cuda/fft_kernel.h"
 #include "cuda/library_fft.h"
-#include "psd/engine.h"
 #include "psd/fused.cuh"
 #include "psd/passes.cuh"
+#include "psd/plan.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace gr::gpudsp::psd {
 namespace {
 
-using point = cuda::complex<float>;
 using stream::device_array;
+
+/// merge_runs has a grid row for each team, and window_columns for each segment.
+constexpr std::size_t most_grid_rows = 32768;
 
 /// The power of two nearest above `wanted`, within bounds that are powers of two.
 unsigned block_extent(std::size_t wanted, unsigned low, unsigned high)
@@ -22,16 +27,6 @@ unsigned block_extent(std::size_t wanted, unsigned low, unsigned high)
         low *= 2;
     }
     return low;
-}
-
-detrending best_detrending(const layout& s)
-{
-    if (s.detrend == psd_detrend::none) {
-        return detrending::none;
-    }
-    return s.detrend == psd_detrend::constant && !is_double(s.input)
-               ? detrending::own_mean
-               : detrending::from_pass;
 }
 
 template <typename Accumulator>
@@ -43,46 +38,55 @@ public:
     cuda_engine(const layout& s, stream::queue& work)
         : engine(s),
           d_work(work),
-          d_fused(find_fused_kernel<Accumulator>(s.nfft, best_detrending(s))),
-          d_window(work, std::vector<float>(s.nfft)),
+          d_plan(plan_kernels(s, cuda::limits_of(work).shared_bytes)),
+          d_kernels(cuda::fft_kernel::load(work, d_plan.kernels)),
           d_carry_in(work, s.nfft),
           d_carry_out(work, s.nfft)
     {
-        if (d_fused.function != nullptr) {
-            d_teams = d_fused.teams *
-                      cuda::resident_blocks(
-                          d_fused.function, work, d_fused.threads, d_fused.shared_bytes);
+        if (d_kernels.empty()) {
+            d_plan = {};
         }
-        if (d_teams > 0) {
-            d_most_segments = d_teams * run_plan::longest_run;
-            d_twiddles = { work, d_fused.twiddle_table() };
-        } else {
-            prepare_tiles();
+        const std::size_t length = d_kernels.empty() ? s.nfft : summer().size();
+        d_slices = { unsigned(s.nfft / length), unsigned(length) };
+        d_teams = d_kernels.empty() ? divide_up(cuda::limits_of(work).threads, s.nfft)
+                                    : resident_teams() * cuda::tune("over", 1) / d_slices.count.value();
+        d_teams = std::clamp<std::size_t>(d_teams, 1, most_grid_rows);
+        d_most_segments = d_teams * run_plan::longest_run;
+        if (d_plan.way != method::fused) {
+            prepare_tile();
         }
-        const std::size_t shares =
-            std::min(run_plan::most_shared_runs(d_teams), d_most_segments);
+        // Threads read the window a little way behind its end.
+        const std::size_t spare = d_plan.way == method::fused ? summer().plan().fft.shape.size() - s.nfft : windowed_points;
+        d_window = { work, std::vector<float>(s.nfft + spare) };
+        const std::size_t shares = std::min(run_plan::most_shared_runs(d_teams), d_most_segments);
         if (shares > 1) {
             d_shares = { work, shares * s.nfft };
         }
-        if (s.detrend != psd_detrend::none &&
-            (d_library || d_fused.way == detrending::from_pass)) {
+        if (s.detrend != psd_detrend::none && !d_plan.finds_own_mean) {
             d_trends = { work, d_most_segments };
         }
     }
 
 private:
-    void prepare_tiles()
+    const cuda::fft_kernel& summer() const { return d_kernels.back(); }
+    std::size_t resident_teams() const { return summer().resident_blocks() * summer().teams(); }
+
+    void prepare_tile()
     {
-        const cuda::gpu_limits& limits = cuda::limits_of(d_work);
-        constexpr std::size_t most_teams = 32768; // merge_runs has a grid row for each
-        const std::size_t nfft = shape().nfft;
-        d_teams = std::min(divide_up(limits.threads, nfft), most_teams);
-        d_most_segments =
-            std::clamp<std::size_t>(cuda::tile_bytes(d_work) / sizeof(point) / nfft,
-                                    1,
-                                    d_teams * run_plan::longest_run);
-        d_tile = { d_work, d_most_segments * nfft };
-        d_library.emplace(d_work, std::vector{ int(nfft) }, false, d_most_segments);
+        const unsigned length = d_slices.length.value();
+        d_rows.segment_pitch = length;
+        if (d_plan.way == method::large) {
+            d_rows.slice_pitch = round_up(length, 16U); // rows begin on cache lines
+            d_rows.segment_pitch = d_rows.slice_pitch * d_slices.count.value();
+            d_most_segments = std::min(d_most_segments, most_grid_rows);
+        }
+        d_most_segments = std::clamp<std::size_t>(
+            cuda::tile_bytes(d_work) * cuda::tune("tile", 12) / 12 / sizeof(point) / d_rows.segment_pitch, 1, d_most_segments);
+        d_tile = { d_work, d_most_segments * d_rows.segment_pitch };
+        d_rows.points = d_tile.data();
+        if (d_plan.way == method::library) {
+            d_library.emplace(d_work, std::vector{ int(length) }, false, d_most_segments);
+        }
     }
 
     void load_window(const std::vector<float>& values) override
@@ -98,6 +102,7 @@ private:
         const layout& s = shape();
         return { static_cast<const std::byte*>(range.samples),
                  s.input,
+                 unsigned(sample_bytes(s.input)),
                  unsigned(s.nperseg),
                  s.hop,
                  unsigned(per_row),
@@ -119,19 +124,20 @@ private:
             segments = d_most_segments - (4 * open <= d_most_segments ? open : 0);
         }
         const segment_source in = source_of(range);
-        const destination<Accumulator> to{ run_plan(
-                                               segments, out.averages, done, d_teams),
+        const destination to{ run_plan(segments, out.averages, done, d_teams),
                                            out,
+                                           d_slices,
                                            d_shares.data(),
                                            d_carry_in.data(),
                                            d_carry_out.data() };
         if (in.trends != nullptr) {
             launch_trends(in, segments);
         }
-        if (d_library) {
-            launch_tile(in, segments, to);
+        if (d_plan.way == method::fused) {
+            summer().launch(blocks_for(to), welch_job{ in, to });
         } else {
-            launch_fused(in, to);
+            fill_tile(in, segments);
+            sum_tile(segments, to);
         }
         if (to.plan.has_shared_averages()) {
             launch_merge(to);
@@ -153,24 +159,21 @@ private:
                      d_trends.data());
     }
 
-    void launch_fused(const segment_source& in, const destination<Accumulator>& to)
+    unsigned blocks_for(const destination& to) const
     {
-        const unsigned teams = std::min<unsigned>(to.plan.runs(), d_teams);
-        cuda::launch(d_fused.function,
-                     d_work,
-                     divide_up<unsigned>(teams, d_fused.teams),
-                     d_fused.threads,
-                     d_fused.shared_bytes,
-                     in,
-                     d_twiddles.data(),
-                     to);
+        const std::size_t tasks = std::size_t(to.plan.runs()) * d_slices.count.value();
+        return divide_up<std::size_t>(cuda::tune("spread", 0) ? tasks : std::min(tasks, resident_teams()), summer().teams());
     }
 
-    void launch_tile(const segment_source& in,
-                     unsigned segments,
-                     const destination<Accumulator>& to)
+    void fill_tile(const segment_source& in, unsigned segments)
     {
-        const unsigned width = divide_up(to.out.nfft, windowed_points);
+        const unsigned length = d_slices.length.value();
+        if (d_plan.way == method::large) {
+            const cuda::fft_kernel& columns = d_kernels.front();
+            columns.launch({ divide_up<unsigned>(length, columns.teams()), segments }, columns_job{ in, int(length), d_rows });
+            return;
+        }
+        const unsigned width = divide_up(length, windowed_points);
         cuda::launch(window_segments,
                      d_work,
                      divide_up(segments * width, pass_threads),
@@ -178,9 +181,17 @@ private:
                      0,
                      in,
                      segments,
-                     to.out.nfft,
+                     length,
                      width,
                      d_tile.data());
+    }
+
+    void sum_tile(unsigned segments, const destination& to)
+    {
+        if (!d_library) {
+            summer().launch(blocks_for(to), slices_job{ d_rows, int(to.out.nfft), to });
+            return;
+        }
         d_library->in_place(d_tile.data(), segments);
         cuda::launch(sum_spectra<Accumulator>,
                      d_work,
@@ -191,21 +202,24 @@ private:
                      to);
     }
 
-    void launch_merge(const destination<Accumulator>& to)
+    void launch_merge(const destination& to)
     {
         // About four runs a thread; 8 bins still fill a 32-byte sector.
         const unsigned rows = block_extent(to.plan.most_runs_per_average() / 4, 1, 128);
         const unsigned columns = std::max(pass_threads / rows, 8U);
+        const unsigned cells = d_slices.count.value() > 1 ? to.out.nfft : to.out.bins;
         cuda::launch(merge_runs<Accumulator>,
                      d_work,
-                     dim3(divide_up(to.out.bins, columns), to.plan.averages()),
+                     dim3(divide_up(cells, columns), to.plan.averages()),
                      dim3(columns, rows),
                      columns * rows * sizeof(wide),
                      to);
     }
 
     stream::queue& d_work;
-    fused_kernel<Accumulator> d_fused;
+    gpu_plan d_plan;
+    std::vector<cuda::fft_kernel> d_kernels;
+    slicing d_slices;
     std::size_t d_teams = 0; ///< how many runs the card works on at once
     std::size_t d_most_segments = 0;
 
@@ -214,8 +228,8 @@ private:
     device_array<wide> d_carry_out;
     device_array<Accumulator> d_shares;
     device_array<complex_trend> d_trends;
-    device_array<point> d_twiddles;
     device_array<point> d_tile;
+    slice_rows d_rows{};
     std::optional<cuda::library_fft> d_library;
 };
 
@@ -223,13 +237,9 @@ private:
 
 std::unique_ptr<engine> make_cuda_engine(stream::queue& work, const layout& shape)
 {
-    if (shape.wants(psd_detector::kurtosis)) {
-        return std::make_unique<cuda_engine<kurtosis_accumulator>>(shape, work);
-    }
-    if (shape.wants_extremes()) {
-        return std::make_unique<cuda_engine<extremes_accumulator<float>>>(shape, work);
-    }
-    return std::make_unique<cuda_engine<mean_accumulator<float>>>(shape, work);
+    return with_accumulator(shape, [&](auto totals) -> std::unique_ptr<engine> {
+        return std::make_unique<cuda_engine<decltype(totals)>>(shape, work);
+    });
 }
 
 } // namespace gr::gpudsp::psd

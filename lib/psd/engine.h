@@ -27,6 +27,7 @@ struct layout {
     /// Where in it bin 0 lies.
     std::size_t rotation() const;
     bool wants(psd_detector detector) const;
+    bool wants_kurtosis() const { return wants(psd_detector::kurtosis); }
     bool wants_extremes() const
     {
         return wants(psd_detector::max) || wants(psd_detector::min);

@@ -1,83 +1,68 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/chip_fft.cuh"
-#include "cuda/launch.cuh"
+#include "cuda/chirp_fft.cuh"
 #include "psd/accumulator.cuh"
+#include "psd/mean_remover.cuh"
 #include "psd/segments.cuh"
 
+// The PSD's kernels that have a transform inside them.
 namespace gr::gpudsp::psd {
 
-/// A thread block is one team, or four warps of teams that are smaller than a warp.
-template <typename Fft>
-constexpr int fused_threads = Fft::within_warp ? 128 : Fft::threads;
+using point = cuda::complex<float>;
 
-/// The threads to fit on a multiprocessor, which sets a thread's share of the 65536
-/// registers: 128 hold 16 points with their window and sums, and the rest need more.
-template <typename Fft, typename Accumulator>
-constexpr int fused_occupancy = Fft::points * sizeof(Accumulator) <= 64 ? 512 : 256;
+/// Calls `body(task, wanted)` for a team's share of `tasks`. Teams of a thread block keep
+/// step, so one with nothing left to do repeats the last task, unwanted.
+template <typename Fft, typename Body>
+__device__ __forceinline__ void for_each_task(unsigned tasks, cuda::member me, Body&& body)
+{
+    for (unsigned first = blockIdx.x * Fft::teams; first < tasks; first += gridDim.x * Fft::teams) {
+        body(min(first + me.team, tasks - 1), first + me.team < tasks);
+    }
+}
 
-/// Takes off a segment's mean, which its team finds by shuffles. It does so twice: the
-/// first mean has a float's error, which is much if the offset is large.
-template <typename Fft>
-struct mean_remover {
-    using point = cuda::complex<float>;
-
-    static constexpr bool is_possible = is_power_of_two(Fft::threads);
-    static constexpr int warps = Fft::threads / 32;
-    static constexpr int shared_slots = warps > 1 ? 2 * warps : 0;
-
-    __device__ __forceinline__ static void
-    run(point (&points)[Fft::points], unsigned nperseg, unsigned lane, point* shared)
-    {
-        const float share = 1.0F / nperseg;
-        const point rough = team_sum(points, lane, shared) * share;
+/// Transforms the segments of a run, which `load(segment, points)` gives, and adds them up.
+template <typename Fft, typename Accumulator, typename Load>
+__device__ __forceinline__ void sum_run(const segment_run& run,
+                                        int longest_run,
+                                        cuda::member me,
+                                        const point* tables,
+                                        Accumulator (&totals)[Fft::outputs::count],
+                                        Load&& load)
+{
+    constexpr bool keeps_step = Fft::teams > 1 && !Fft::within_warp;
+    const int end = keeps_step ? run.first + longest_run : run.end;
+#ifdef X_AHEAD
+    point next[Fft::inputs::count];
+    load(run.first, next);
+#endif
+#pragma unroll 1
+    for (int segment = run.first; segment < end; ++segment) {
+        point points[Fft::inputs::count];
+        point bins[Fft::outputs::count];
+#ifdef X_AHEAD
 #pragma unroll
-        for (int i = 0; i < Fft::points; ++i) {
-            if (lane + i * Fft::threads < nperseg) {
-                points[i] = points[i] - rough;
+        for (int i = 0; i < Fft::inputs::count; ++i) points[i] = next[i];
+        load(points);
+        if (segment + 1 < run.end) load(segment + 1, next);
+#else
+        load(keeps_step ? min(segment, run.end - 1) : segment, points);
+        load(points);
+#endif
+        Fft::run(points, bins, tables, me, me);
+        if (!keeps_step || segment < run.end) {
+#pragma unroll
+            for (int i = 0; i < Fft::outputs::count; ++i) {
+                totals[i].add(bins[i]);
             }
         }
-        const point rest = team_sum(points, lane, shared + warps) * share;
-#pragma unroll
-        for (int i = 0; i < Fft::points; ++i) {
-            points[i] = points[i] - rest;
-        }
     }
+}
 
-private:
-    template <int Lanes>
-    __device__ __forceinline__ static point sum_of_lanes(point own)
-    {
-#pragma unroll
-        for (int step = 1; step < Lanes; step *= 2) {
-            own = own + point{ __shfl_xor_sync(Fft::warp_mask(), own.re, step),
-                               __shfl_xor_sync(Fft::warp_mask(), own.im, step) };
-        }
-        return own;
-    }
-
-    // The transform's own barriers come between one segment's reads and the next's
-    // writes.
-    __device__ __forceinline__ static point
-    team_sum(const point (&points)[Fft::points], unsigned lane, point* shared)
-    {
-        point own = points[0];
-#pragma unroll
-        for (int i = 1; i < Fft::points; ++i) {
-            own = own + points[i];
-        }
-        own = sum_of_lanes<lesser(Fft::threads, 32)>(own);
-        if constexpr (warps > 1) {
-            if (lane % 32 == 0) {
-                shared[lane / 32] = own;
-            }
-            __syncthreads();
-            own = sum_of_lanes<warps>(shared[lane % warps]);
-        }
-        return own;
-    }
-};
+template <typename A, typename B>
+struct both : A, B { using A::operator(); using B::operator(); };
+template <typename A, typename B>
+__device__ both<A, B> overload(A a, B b) { return { a, b }; }
 
 /// Each way has its own kernel, as the plain one has no registers to spare.
 enum class detrending {
@@ -86,120 +71,122 @@ enum class detrending {
     from_pass, ///< by the trends that a pass before it has found
 };
 
-/// Welch's method with no spectrum written to device memory. A team owns a run of
-/// segments at a time, and each thread the same few points, and bins, of every segment.
-template <typename Fft, typename Accumulator, detrending Way>
-__global__ __launch_bounds__(
-    fused_threads<Fft>,
-    divide_up(
-        fused_occupancy<Fft, Accumulator>,
-        round_up(fused_threads<Fft>,
-                 32))) void fused_welch(segment_source in,
-                                        const cuda::complex<float>* __restrict__ twiddles,
-                                        destination<Accumulator> to)
-{
-    constexpr int teams = fused_threads<Fft> / Fft::threads;
-    const unsigned team = teams == 1 ? 0 : threadIdx.x / Fft::threads;
-    const unsigned lane = threadIdx.x % Fft::threads;
-    auto* shared = cuda::shared_memory<cuda::complex<float>>() + team * Fft::shared_slots;
-    const Fft fft(twiddles, shared, lane);
-
-    for (unsigned index = blockIdx.x * teams + team; index < to.plan.runs();
-         index += gridDim.x * teams) {
-        const segment_run run = to.plan.run(index);
-        const segment_source row = in.in_row_of(run.first);
-        Accumulator totals[Fft::points];
-        for (int segment = run.first; segment < run.end; ++segment) {
-            cuda::complex<float> points[Fft::points];
-            if constexpr (Way == detrending::from_pass) {
-                row.load_detrended(segment, lane, Fft::threads, points);
-            } else {
-                row.load(segment, lane, Fft::threads, in.nperseg < Fft::size, points);
-            }
-            if constexpr (Way == detrending::own_mean) {
-                mean_remover<Fft>::run(
-                    points, in.nperseg, lane, shared + Fft::shared_slots);
-            }
-#pragma unroll
-            for (int i = 0; i < Fft::points; ++i) {
-                points[i] = points[i] * __ldg(in.window + lane + i * Fft::threads);
-            }
-            fft(points);
-#pragma unroll
-            for (int i = 0; i < Fft::points; ++i) {
-                totals[i].add(points[i]);
-            }
-        }
-        to.deliver(index, run, lane, Fft::threads, totals);
-    }
-}
-
-/// One size's fused kernel, with what a launch needs to know of it.
-template <typename Accumulator>
-struct fused_kernel {
-    void (*function)(segment_source,
-                     const cuda::complex<float>*,
-                     destination<Accumulator>);
-    int threads;
-    int teams;
-    std::size_t shared_bytes;
-    detrending way;
-    std::vector<cuda::complex<float>> (*twiddle_table)();
+struct welch_job {
+    segment_source in;
+    destination to;
 };
 
-template <typename Accumulator, int Size, int Points>
-fused_kernel<Accumulator> fused_kernel_of(detrending way)
+/// Welch's method with no spectrum written to device memory. A team owns a run of
+/// segments at a time, and each thread the same few points, and bins, of every segment.
+template <typename Fft, typename Accumulator, detrending Way, int Type>
+__global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_welch(
+    welch_job job, const point* __restrict__ tables)
 {
-    using fft = cuda::chip_fft<Size, Points>;
-    constexpr int teams = fused_threads<fft> / fft::threads;
-    auto function = way == detrending::none
-                        ? fused_welch<fft, Accumulator, detrending::none>
-                        : fused_welch<fft, Accumulator, detrending::from_pass>;
-    if constexpr (mean_remover<fft>::is_possible &&
-                  std::is_same_v<Accumulator, mean_accumulator<float>>) {
-        if (way == detrending::own_mean) {
-            function = fused_welch<fft, Accumulator, detrending::own_mean>;
+    const auto me = cuda::member::along<Fft>();
+    const auto at = Fft::points_of(me);
+    for_each_task<Fft>(job.to.plan.runs(), me, [&](unsigned index, bool wanted) {
+        const segment_run run = job.to.plan.run(index);
+        const segment_source in = job.in.in_row_of(run.first);
+        Accumulator totals[Fft::outputs::count];
+        sum_run<Fft>(run, job.to.plan.longest(), me, tables, totals, overload([&](int segment, auto& points) {
+            if constexpr (Way == detrending::from_pass) {
+                in.load_detrended<Type>(segment, at, points);
+            } else {
+                in.load<Type>(segment, at, Fft::overhangs || in.nperseg < Fft::size, points);
+            }
+#ifdef X_PREFETCH
+            if (segment + X_PREFETCH < run.end) in.prefetch(segment + X_PREFETCH, me.lane, Fft::threads);
+#endif
+        }, [&](auto& points) {
+            if constexpr (Way == detrending::own_mean) {
+                mean_remover<Fft>::run(points, in.nperseg, me.lane, cuda::shared_memory<point>() + Fft::teams * Fft::pitch);
+            }
+            in.taper(at, points);
+        }));
+        if (wanted) {
+            job.to.deliver(index, run, Fft::bins_of(me), totals);
         }
-    } else if (way == detrending::own_mean) {
-        way = detrending::from_pass;
-    }
-    return { function,
-             fused_threads<fft>,
-             teams,
-             (teams * fft::shared_slots + mean_remover<fft>::shared_slots) *
-                 sizeof(cuda::complex<float>),
-             way,
-             fft::twiddle_table };
+    });
 }
 
-/// Its function is null if the size has none.
-template <typename Accumulator>
-fused_kernel<Accumulator> find_fused_kernel(std::size_t nfft, detrending way)
+/// Rows of points in device memory, one for each slice of each segment. The slices of a
+/// padded segment all have the same row.
+struct slice_rows {
+    point* points;
+    unsigned segment_pitch;
+    unsigned slice_pitch;
+};
+
+struct columns_job {
+    segment_source in;
+    int width;
+    slice_rows to;
+};
+
+/// The first step for a large size. A segment is a matrix, `width` wide, and a team windows
+/// and transforms one column. Row s of the result is the input of slice s.
+template <typename Fft, int Type>
+__global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void window_columns(
+    columns_job job, const point* __restrict__ tables)
 {
-    switch (nfft) {
-    case 64:
-        return fused_kernel_of<Accumulator, 64, 8>(way);
-    case 128:
-        return fused_kernel_of<Accumulator, 128, 16>(way);
-    case 256:
-        return fused_kernel_of<Accumulator, 256, 16>(way);
-    case 512:
-        return fused_kernel_of<Accumulator, 512, 16>(way);
-    case 1000:
-        return fused_kernel_of<Accumulator, 1000, 10>(way);
-    case 1024:
-        return fused_kernel_of<Accumulator, 1024, 16>(way);
-    case 2048:
-        return fused_kernel_of<Accumulator, 2048, 16>(way);
-    case 4096:
-        return fused_kernel_of<Accumulator, 4096, 16>(way);
-    case 8192:
-        return fused_kernel_of<Accumulator, 8192, 32>(way);
-    case 16384:
-        return fused_kernel_of<Accumulator, 16384, 32>(way);
-    default:
-        return {};
+    const auto me = cuda::member::across<Fft>();
+    const int column = blockIdx.x * Fft::teams + me.team;
+    const unsigned segment = blockIdx.y;
+
+    point points[Fft::inputs::count];
+    point bins[Fft::outputs::count];
+    job.in.load_windowed<Type>(segment, Fft::points_of(me).down(min(column, job.width - 1), job.width), points);
+    Fft::run(points, bins, tables, me, me);
+    const auto at = Fft::bins_of(me).down(column, job.to.slice_pitch);
+#pragma unroll
+    for (int i = 0; i < at.count; ++i) {
+        if (column < job.width && at.owns(i)) {
+            *at.in(job.to.points + segment * job.to.segment_pitch, i) = bins[i];
+        }
     }
+}
+
+struct slices_job {
+    slice_rows from;
+    cuda::unit_roots roots; ///< for the whole transform's size
+    destination to;
+};
+
+/// The second step. A team owns one slice of a run: it turns each row down by the slice's
+/// first bin, transforms it and sums.
+template <typename Fft, typename Accumulator>
+__global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void sum_slices(
+    slices_job job, const point* __restrict__ tables)
+{
+    const auto me = cuda::member::along<Fft>();
+    const auto at = Fft::points_of(me);
+    const cuda::divisor& slices = job.to.slices.count;
+    for_each_task<Fft>(job.to.plan.runs() * slices.value(), me, [&](unsigned task, bool wanted) {
+        const unsigned index = task / slices;
+        const int slice = task % slices;
+        const segment_run run = job.to.plan.run(index);
+        const point* rows = job.from.points + slice * job.from.slice_pitch;
+        point roots[Fft::inputs::count];
+        job.roots.fill(roots, at, slice);
+        Accumulator totals[Fft::outputs::count];
+        sum_run<Fft>(run, job.to.plan.longest(), me, tables, totals, overload([&](int segment, auto& points) {
+#pragma unroll
+            for (int i = 0; i < at.count; ++i) {
+                points[i] = *at.in(rows + segment * job.from.segment_pitch, i);
+            }
+#ifdef X_PREFETCH
+            if (segment + 1 < run.end) cuda::prefetch(rows + (segment + 1) * job.from.segment_pitch, Fft::size * 8, me.lane, Fft::threads);
+#endif
+        }, [&](auto& points) {
+#pragma unroll
+            for (int i = 0; i < at.count; ++i) {
+                points[i] = points[i] * roots[i];
+            }
+        }));
+        if (wanted) {
+            job.to.deliver(index, run, Fft::bins_of(me), totals, slice, slices.value());
+        }
+    });
 }
 
 } // namespace gr::gpudsp::psd

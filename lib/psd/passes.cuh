@@ -66,26 +66,21 @@ __global__ void window_segments(segment_source in,
     if (segment >= segments) {
         return;
     }
+    const cuda::comb<1, windowed_points> at{ { int(first) }, { true }, int(width) };
     cuda::complex<float> points[windowed_points];
-    const segment_source row = in.in_row_of(segment);
-    if (in.trends != nullptr) {
-        row.load_detrended(segment, first, width, points);
-    } else {
-        row.load(segment, first, width, true, points);
-    }
+    in.load_windowed<cuda::any_type>(segment, at, points);
 #pragma unroll
     for (unsigned i = 0; i < windowed_points; ++i) {
         const unsigned point = first + i * width;
         if (point < nfft) {
-            rows[segment * nfft + point] = points[i] * __ldg(in.window + point);
+            rows[segment * nfft + point] = points[i];
         }
     }
 }
 
 /// Sums rows of spectra. A thread owns one bin of one run, so a warp reads along a row.
 template <typename Accumulator>
-__global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows,
-                            destination<Accumulator> to)
+__global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows, destination to)
 {
     const unsigned thread = blockIdx.x * pass_threads + threadIdx.x;
     const unsigned index = thread / to.out.bins;
@@ -99,13 +94,13 @@ __global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows,
     for (int segment = run.first; segment < run.end; ++segment) {
         total[0].add(rows[segment * to.out.nfft + bin]);
     }
-    to.deliver(index, run, bin, 0, total);
+    to.deliver(index, run, cuda::comb<1, 1>{ { int(bin) }, { true }, 0 }, total);
 }
 
-/// Merges the runs of the averages that have several. A thread block owns some bins (x)
+/// Merges the runs of the averages that have several. A thread block owns some cells (x)
 /// of one average, and splits its runs over a power of two of thread rows (y).
 template <typename Accumulator>
-__global__ __launch_bounds__(widest_block) void merge_runs(destination<Accumulator> to)
+__global__ __launch_bounds__(widest_block) void merge_runs(destination to)
 {
     using wide = typename Accumulator::wide;
     const average_span average = to.plan.average(blockIdx.y);
@@ -114,12 +109,15 @@ __global__ __launch_bounds__(widest_block) void merge_runs(destination<Accumulat
     if (first == last) {
         return; // that run has concluded the average itself
     }
-    const unsigned bin = blockIdx.x * blockDim.x + threadIdx.x;
+    const unsigned cell = blockIdx.x * blockDim.x + threadIdx.x;
+    const unsigned bin = to.slices.bin_of(cell);
+    const bool wanted = cell < to.out.nfft && bin < to.out.bins;
+    const auto* shares = static_cast<const Accumulator*>(to.shares);
     wide total;
-    if (bin < to.out.bins) {
+    if (wanted) {
 #pragma unroll 4
         for (unsigned run = first + threadIdx.y; run <= last; run += blockDim.y) {
-            total.merge(to.shares[std::size_t(run) * to.out.nfft + bin]);
+            total.merge(shares[std::size_t(run) * to.out.nfft + cell]);
         }
     }
     wide* mine = cuda::shared_memory<wide>() + threadIdx.y * blockDim.x + threadIdx.x;
@@ -131,8 +129,8 @@ __global__ __launch_bounds__(widest_block) void merge_runs(destination<Accumulat
         }
         __syncthreads();
     }
-    if (threadIdx.y == 0 && bin < to.out.bins) {
-        to.conclude(blockIdx.y, average, bin, total);
+    if (threadIdx.y == 0 && wanted) {
+        to.conclude(blockIdx.y, average, cell, bin, total);
     }
 }
 

@@ -3,7 +3,6 @@
 
 #include "common/arithmetic.h"
 
-#include <algorithm>
 #include <cstdint>
 
 namespace gr::gpudsp::psd {
@@ -55,7 +54,7 @@ public:
         : d_segments(static_cast<int>(segments)), d_averages(averages), d_done(done)
     {
         const std::size_t share =
-            std::clamp(divide_up(segments, teams), shortest_run, longest_run);
+            bounded(divide_up(segments, teams), shortest_run, longest_run);
         d_per_average = divide_up(averages, share);
         d_length = divide_up<std::size_t>(averages, d_per_average);
         d_per_average = divide_up(d_averages, d_length);
@@ -65,13 +64,16 @@ public:
 
     GPUDSP_HOST_DEVICE unsigned runs() const { return d_runs; }
 
+    /// No run has more segments.
+    GPUDSP_HOST_DEVICE int longest() const { return lesser(int(d_length), d_segments); }
+
     /// The averages that the launch has a part in.
     unsigned averages() const { return (d_done + d_segments - 1) / d_averages + 1; }
 
     /// Whether some average has several runs, whose totals must then be merged.
     bool has_shared_averages() const { return d_runs > averages(); }
 
-    unsigned most_runs_per_average() const { return std::min(d_per_average, d_runs); }
+    unsigned most_runs_per_average() const { return lesser(d_per_average, d_runs); }
 
     GPUDSP_HOST_DEVICE unsigned run_of(int segment) const
     {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/complex.cuh"
+#include "cuda/comb.cuh"
 #include "cuda/divisor.cuh"
+#include "cuda/thread_block.cuh"
 #include "psd/trend.h"
 
 namespace gr::gpudsp::psd {
@@ -16,6 +17,7 @@ struct alignas(16) complex_trend {
 struct segment_source {
     const std::byte* samples;
     sample_type type;
+    unsigned sample_bytes;
     unsigned nperseg;
     std::size_t hop;
 
@@ -24,7 +26,7 @@ struct segment_source {
     unsigned phase;
     std::ptrdiff_t gap_bytes;
 
-    const float* window;         ///< nfft values: zero behind nperseg
+    const float* window;         ///< zero behind nperseg
     const complex_trend* trends; ///< one a segment, if a pass has found them
 
     /// What the methods below need for the segments of one row. A run lies in one row.
@@ -36,36 +38,38 @@ struct segment_source {
     }
 
     /// Calls `action` with a typed pointer to a segment.
-    template <typename Action>
+    template <int Type = cuda::any_type, typename Action>
     __device__ __forceinline__ void visit(unsigned segment, Action&& action) const
     {
-        with_sample_type(type, [&](auto* null) {
-            action(reinterpret_cast<decltype(null)>(samples) + segment * hop);
-        });
+        cuda::with_samples<Type>(type, samples, [&](auto* start) { action(start + segment * hop); });
     }
 
-    /// Loads the points `first + i * stride` of a segment, padded with zeros.
-    /// `padded` says whether any may lie behind the segment's end.
-    template <int Count>
-    __device__ __forceinline__ void load(unsigned segment,
-                                         unsigned first,
-                                         unsigned stride,
-                                         bool padded,
-                                         cuda::complex<float> (&points)[Count]) const
+    /// Asks L2 for the part of a segment that the one before it lacks.
+    __device__ __forceinline__ void prefetch(unsigned segment, unsigned lane, unsigned threads) const
     {
-        visit(segment, [&](auto* start) {
-            start += first;
+        const unsigned fresh = lesser<std::size_t>(hop, nperseg);
+        cuda::prefetch(samples + (segment * hop + nperseg - fresh) * sample_bytes, fresh * sample_bytes, lane, threads);
+    }
+
+    /// Loads some points of a segment, padded with zeros. `padded` says whether any may
+    /// lie behind the segment's end.
+    template <int Type, typename Comb>
+    __device__ __forceinline__ void load(unsigned segment,
+                                         const Comb& at,
+                                         bool padded,
+                                         cuda::complex<float> (&points)[Comb::count]) const
+    {
+        visit<Type>(segment, [&](auto* start) {
             if (padded) {
 #pragma unroll
-                for (int i = 0; i < Count; ++i) {
-                    points[i] = first + i * stride < nperseg
-                                    ? cuda::load<float>(start + i * stride)
-                                    : cuda::complex<float>{};
+                for (int i = 0; i < Comb::count; ++i) {
+                    points[i] = at[i] < int(nperseg) ? cuda::load<float>(at.in(start, i))
+                                                     : cuda::complex<float>{};
                 }
             } else {
 #pragma unroll
-                for (int i = 0; i < Count; ++i) {
-                    points[i] = cuda::load<float>(start + i * stride);
+                for (int i = 0; i < Comb::count; ++i) {
+                    points[i] = cuda::load<float>(at.in(start, i));
                 }
             }
         });
@@ -73,27 +77,56 @@ struct segment_source {
 
     /// The same less the segment's trend, which may dwarf the rest, and so is taken off
     /// before they are rounded. The window must clear the padding again.
-    template <int Count>
+    template <int Type, typename Comb>
     __device__ __forceinline__ void
     load_detrended(unsigned segment,
-                   unsigned first,
-                   unsigned stride,
-                   cuda::complex<float> (&points)[Count]) const
+                   const Comb& at,
+                   cuda::complex<float> (&points)[Comb::count]) const
     {
         using wide = cuda::complex<double>;
         const complex_trend line = trends[segment];
-        const double time = trend::time_of(first, nperseg);
-        const wide rise{ line.re.slope * stride, line.im.slope * stride };
-        wide level{ line.re.at(time), line.im.at(time) };
-        visit(segment, [&](auto* start) {
+        const wide rise{ line.re.slope * at.stride, line.im.slope * at.stride };
+        visit<Type>(segment, [&](auto* start) {
 #pragma unroll
-            for (int i = 0; i < Count; ++i, level = level + rise) {
-                const wide rest =
-                    cuda::load<double>(start + min(first + i * stride, nperseg - 1)) -
-                    level;
-                points[i] = { float(rest.re), float(rest.im) };
+            for (int round = 0; round < Comb::rounds; ++round) {
+                const double time = trend::time_of(at.first[round], nperseg);
+                wide level{ line.re.at(time), line.im.at(time) };
+#pragma unroll
+                for (int i = round; i < Comb::count; i += Comb::rounds, level = level + rise) {
+                    const wide rest = cuda::load<double>(start + min(unsigned(at[i]), nperseg - 1)) - level;
+                    points[i] = { float(rest.re), float(rest.im) };
+                }
             }
         });
+    }
+
+    template <typename Comb>
+    __device__ __forceinline__ void taper(const Comb& at, cuda::complex<float> (&points)[Comb::count]) const
+    {
+#pragma unroll
+        for (int i = 0; i < Comb::count; ++i) {
+#ifdef X_FRESHW
+            float w;
+            asm volatile("ld.global.nc.f32 %0, [%1];" : "=f"(w) : "l"(at.in(window, i)));
+            points[i] = points[i] * w;
+#else
+            points[i] = points[i] * __ldg(at.in(window, i));
+#endif
+        }
+    }
+
+    /// Loads, detrends and windows, for kernels with registers to spare.
+    template <int Type, typename Comb>
+    __device__ __forceinline__ void
+    load_windowed(unsigned segment, const Comb& at, cuda::complex<float> (&points)[Comb::count]) const
+    {
+        const segment_source row = in_row_of(segment);
+        if (trends != nullptr) {
+            row.load_detrended<Type>(segment, at, points);
+        } else {
+            row.load<Type>(segment, at, true, points);
+        }
+        taper(at, points);
     }
 };
 

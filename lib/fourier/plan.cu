@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Chooses the FFT's kernels, and holds those that are built in.
+
+#include "cuda/built_in.cuh"
+#include "fourier/fused.cuh"
+#include "fourier/plan.h"
+#include "planner/planner.h"
+
+namespace gr::gpudsp::fourier {
+namespace {
+
+using planner::use;
+
+constexpr const char* header = "fourier/fused.cuh";
+
+template <typename Real>
+const void* built_in_whole(int size)
+{
+    constexpr int largest = planner::largest_power_of_two({ use::vectors, 2 * sizeof(Real) });
+    return cuda::built_in<Real, use::vectors, 0, 2, largest>(
+        size, [](auto* null) { return fused_fft<pointee<decltype(null)>, cuda::any_type>; });
+}
+
+} // namespace
+
+std::vector<cuda::kernel_plan> plan_kernels(const layout& s, std::size_t shared_bytes)
+{
+    if (s.rows > 1) {
+        return {};
+    }
+    const std::string type = cuda::argument_for(s.input);
+    if (const auto fft = planner::plan(s.cols, { use::vectors, int(s.point_bytes()) }, shared_bytes)) {
+        return { { { header, cuda::instance("fourier::fused_fft", { fft->name(), type }) },
+                   is_double(s.input) ? built_in_whole<double>(fft->size) : built_in_whole<float>(fft->size),
+                   *fft,
+                   fft->shape.block_threads(),
+                   fft->shared_bytes() } };
+    }
+    if (is_double(s.input)) {
+        return {};
+    }
+    std::vector<cuda::kernel_plan> kernels;
+    for (const planner::transform& fft : planner::plan_passes(s.cols, shared_bytes)) {
+        if (!kernels.empty()) {
+            kernels.push_back(cuda::plan_column_pass(fft));
+            continue;
+        }
+        kernels.push_back({ { header, cuda::instance("fourier::first_pass", { fft.name(), type }) },
+                   cuda::built_in<float, use::columns, 0, planner::shortest_pass, planner::longest_column>(
+                       fft.size, [](auto* null) { return first_pass<pointee<decltype(null)>, cuda::any_type>; }),
+                   fft,
+                   fft.shape.block_threads(),
+                   fft.shared_bytes() });
+    }
+    return kernels;
+}
+
+} // namespace gr::gpudsp::fourier

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Chooses the channelizer's kernels, and holds those that are built in.
+
+#include "cuda/built_in.cuh"
+#include "pfb/fused.cuh"
+#include "pfb/plan.h"
+#include "planner/planner.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gr::gpudsp::pfb {
+namespace {
+
+using planner::use;
+
+constexpr const char* header = "pfb/fused.cuh";
+
+/// More rows in a group load each sample less often, but need more shared memory.
+constexpr int tall_group = 12;
+constexpr int low_group = 6;
+/// Eight neighbouring columns make two whole sectors of memory.
+constexpr int tile_columns = 8;
+/// Below this, tile_fft is as fast as the memory.
+constexpr int smallest_chip_fft = 64;
+constexpr int largest_chip_fft = 4096;
+
+template <typename Real, typename Tap>
+class planning
+{
+    static constexpr int tallest_group = sizeof(Tap) == sizeof(float) ? tall_group : low_group;
+
+public:
+    planning(const layout& s, std::size_t shared_bytes) : d_shape(s), d_shared_bytes(shared_bytes) {}
+
+    std::vector<gpu_plan> plans(std::size_t taps) const
+    {
+        const int channels = d_shape.channels;
+        const cuda::tile_fft any_size(channels);
+        std::vector<gpu_plan> found;
+        const auto add = [&found](const std::optional<gpu_plan>& plan) {
+            if (plan) {
+                found.push_back(*plan);
+            }
+        };
+        const bool has_tile_fft_only = is_power_of_two(channels) ? !std::is_same_v<Real, float> : any_size.is_possible() && channels < smallest_chip_fft;
+        if (!has_tile_fft_only && (channels >= smallest_chip_fft || !is_power_of_two(channels))) {
+            if (const auto fft = planner::plan(channels, { use::tile, sizeof(cuda::complex<Real>) }, d_shared_bytes)) {
+                add(fused(*fft, fft->pitch(), false));
+            }
+        }
+        const std::size_t period = std::lcm(d_shape.channels, d_shape.decimation);
+        if constexpr (std::is_same_v<Real, float>) {
+            if (found.empty() && (period == d_shape.channels || period < taps)) {
+                add(two_passes());
+            }
+        }
+        if (any_size.is_possible()) {
+            add(fused({ channels, sizeof(cuda::complex<Real>), { 1, 1, 1, false, { channels } } }, any_size.pitch(), true));
+        }
+        return found;
+    }
+
+private:
+    static std::string name_of_real() { return std::is_same_v<Real, float> ? "float" : "double"; }
+    static std::string name_of_tap() { return std::is_same_v<Real, Tap> ? name_of_real() : cuda::instance("cuda::complex", { name_of_real() }); }
+
+    template <int Rows, int Size = smallest_chip_fft, typename... Ffts>
+    static const void* built_in()
+    {
+#ifdef GPUDSP_TUNE
+        return nullptr;
+#else
+        if constexpr (std::is_same_v<Real, float> && Size <= largest_chip_fft) {
+            return built_in<Rows, 2 * Size, Ffts..., cuda::planned_fft<Real, Size, use::tile>>();
+        } else {
+            return reinterpret_cast<const void*>(fused_channelizer<Real, Tap, Rows, cuda::any_type, Ffts...>);
+        }
+#endif
+    }
+
+    /// Small tiles measured fastest: while one loads, others on the same multiprocessor
+    /// transform. A tile that leaves no room for another takes all the threads.
+    std::optional<gpu_plan> fused(const planner::transform& fft, unsigned pitch, bool uses_tile_fft) const
+    {
+        constexpr unsigned fewest_threads = 64;
+        const unsigned channels = fft.size;
+        const unsigned groups = cuda::tune("groups", std::max(2 * fewest_threads / channels, 1U));
+        const std::size_t row_bytes = groups * pitch * fft.point_bytes;
+        const unsigned rows = cuda::tune("rows", tallest_group * row_bytes <= d_shared_bytes ? tallest_group : low_group);
+        const std::size_t bytes = rows * row_bytes;
+        const unsigned team = fft.shape.threads;
+        if (bytes > d_shared_bytes || team > most_fused_threads) {
+            return std::nullopt;
+        }
+        unsigned threads = 2 * bytes > d_shared_bytes ? most_fused_threads
+            : std::clamp(round_up(channels / 4, fewest_threads), fewest_threads, most_fused_threads / 2);
+        // Teams that span warps synchronise the block, so each should have as many rows.
+        unsigned teams = std::max(threads / team, 1U);
+        while (team > 32 && rows % teams != 0) {
+            --teams;
+        }
+        threads = cuda::tune("threads", round_up(teams * team, 32U));
+
+        const bool is_built_in = uses_tile_fft || (is_power_of_two(channels) && channels <= largest_chip_fft);
+        std::vector<std::string> arguments{ name_of_real(), name_of_tap(), std::to_string(rows), cuda::argument_for(d_shape.input), fft.name() };
+        if (uses_tile_fft) { arguments[3] = "-1"; arguments.pop_back(); }
+        const cuda::kernel_plan kernel{
+            { header, cuda::instance("pfb::fused_channelizer", arguments) },
+            !is_built_in ? nullptr : rows == low_group ? built_in<low_group>() : built_in<tallest_group>(),
+            fft,
+            int(threads),
+            bytes
+        };
+        return gpu_plan{ { kernel }, rows, groups, pitch, 0, uses_tile_fft };
+    }
+
+    std::optional<gpu_plan> two_passes() const
+    {
+        const auto parts = planner::plan_tile_and_columns(d_shape.channels, d_shared_bytes);
+        if (!parts) {
+            return std::nullopt;
+        }
+        const planner::transform& fft = parts->first;
+        const unsigned rows = cuda::tune("rows", tallest_group), columns = cuda::tune("columns", tile_columns);
+        const cuda::kernel_plan first{
+            { header, cuda::instance("pfb::filter_columns", { fft.name(), name_of_tap(), std::to_string(rows), std::to_string(columns), cuda::argument_for(d_shape.input) }) },
+            cuda::built_in<float, use::tile, 0, planner::tile_part, planner::tile_part>(fft.size, [](auto* null) {
+                return filter_columns<pointee<decltype(null)>, Tap, tallest_group, tile_columns, cuda::any_type>;
+            }),
+            fft,
+            cuda::tune("threads", 128),
+            std::size_t(rows) * columns * fft.pitch() * fft.point_bytes
+        };
+        if (first.shared_bytes > d_shared_bytes) {
+            return std::nullopt;
+        }
+        return gpu_plan{ { first, cuda::plan_column_pass(parts->second) }, rows, 0, 0, columns };
+    }
+
+    const layout& d_shape;
+    std::size_t d_shared_bytes;
+};
+
+template <typename Real>
+std::vector<gpu_plan> plans_for(const layout& s, std::size_t taps, bool complex_taps, std::size_t shared_bytes)
+{
+    return complex_taps ? planning<Real, cuda::complex<Real>>(s, shared_bytes).plans(taps)
+                        : planning<Real, Real>(s, shared_bytes).plans(taps);
+}
+
+} // namespace
+
+std::vector<gpu_plan> plan_kernels(const layout& shape, std::size_t taps, bool complex_taps, std::size_t shared_bytes)
+{
+    if (taps > longest_sum * shape.channels) {
+        return {};
+    }
+    return is_double(shape.input) ? plans_for<double>(shape, taps, complex_taps, shared_bytes)
+                                  : plans_for<float>(shape, taps, complex_taps, shared_bytes);
+}
+
+} // namespace gr::gpudsp::pfb

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "common/arithmetic.h"
+
+// How a transform is laid out on a multiprocessor. Kernels take this as template
+// arguments, and the planner as values, so that both work from the same arithmetic.
+namespace gr::gpudsp::planner {
+
+constexpr int warp_threads = 32;
+/// Shared memory serves this many points of 8 bytes at once, if each has its own banks.
+constexpr int banks = 16;
+
+struct fft_shape {
+    static constexpr int most_stages = 5;
+
+    int threads; ///< of a team, which does one transform
+    int teams;   ///< in a thread block
+    int blocks;  ///< to fit on a multiprocessor, which sets a thread's registers
+    /// Whether neighbouring threads belong to neighbouring teams, as suits columns.
+    bool side_by_side;
+    int radices[most_stages]; ///< 0 behind the last
+
+    GPUDSP_HOST_DEVICE constexpr int stages() const
+    {
+        int count = 0;
+        while (count < most_stages && radices[count] > 0) {
+            ++count;
+        }
+        return count;
+    }
+
+    /// The length of the sub-transforms that a stage starts from.
+    GPUDSP_HOST_DEVICE constexpr int done(int stage) const
+    {
+        int length = 1;
+        for (int before = 0; before < stage; ++before) {
+            length *= radices[before];
+        }
+        return length;
+    }
+
+    GPUDSP_HOST_DEVICE constexpr int size() const { return done(stages()); }
+
+    GPUDSP_HOST_DEVICE constexpr int butterflies(int stage) const
+    {
+        return size() / radices[stage];
+    }
+
+    /// The butterflies that a thread does. Some threads may sit out the last.
+    GPUDSP_HOST_DEVICE constexpr int rounds(int stage) const
+    {
+        return divide_up(butterflies(stage), threads);
+    }
+
+    GPUDSP_HOST_DEVICE constexpr int points(int stage) const
+    {
+        return rounds(stage) * radices[stage];
+    }
+
+    /// From one of the sub-transforms that a stage leaves in shared memory to the next.
+    /// The gaps put neighbouring threads' writes on different banks.
+    GPUDSP_HOST_DEVICE constexpr int spacing(int stage) const
+    {
+        const int length = done(stage + 1);
+        const int gap = (banks - (length - done(stage)) % banks) % banks;
+        return stage == 0 ? length | 1 : length + (4 * gap <= length ? gap : 0);
+    }
+
+    /// From one team's shared memory to the next's, again so that banks differ.
+    GPUDSP_HOST_DEVICE constexpr int pitch() const
+    {
+        int slots = size();
+        for (int stage = 0; stage + 1 < stages(); ++stage) {
+            slots = greater(slots, size() / done(stage + 1) * spacing(stage));
+        }
+        const int step = (side_by_side ? divide_up(banks, teams) : threads) % banks;
+        return teams == 1  ? slots
+               : step == 1 ? slots | 1
+                           : slots + (banks + step - slots % banks) % banks;
+    }
+
+    GPUDSP_HOST_DEVICE constexpr int block_threads() const { return threads * teams; }
+
+    /// Such a team runs on its own. Any other synchronises its thread block.
+    GPUDSP_HOST_DEVICE constexpr bool within_warp() const
+    {
+        return !side_by_side && warp_threads % threads == 0;
+    }
+
+    /// The same stages backwards, which take their points as this leaves its bins.
+    GPUDSP_HOST_DEVICE constexpr fft_shape reversed() const
+    {
+        fft_shape back = *this;
+        for (int stage = 0; stage < stages(); ++stage) {
+            back.radices[stage] = radices[stages() - 1 - stage];
+        }
+        return back;
+    }
+};
+
+/// What a kernel does with its transforms.
+enum class use {
+    sums,    ///< keeps totals for each bin, over many transforms
+    vectors, ///< loads, transforms and stores
+    columns, ///< the same for neighbouring columns of a matrix
+    tile,    ///< transforms rows that already lie in shared memory
+};
+
+struct demand {
+    use kind;
+    int point_bytes = 8;
+    int kept = 0; ///< the registers that each bin takes besides its point
+};
+
+/// The threads that fit on a multiprocessor if each holds `points` points.
+constexpr int resident_threads(int points, const demand& wanted)
+{
+    constexpr int all_registers = 65536;
+    constexpr int for_the_rest = 40;
+    const int held = points * (wanted.point_bytes / 4 + wanted.kept);
+    const int registers = held + (wanted.kind == use::sums ? held / 2 : 0) + for_the_rest;
+    return bounded(all_registers / registers / 128 * 128, 256, 1024);
+}
+
+/// The most points that a multiprocessor's registers hold, if some totals may spill.
+constexpr int most_points(const demand& wanted)
+{
+    return wanted.point_bytes > 8 ? 8192 : lesser(24576, 81920 / (2 + wanted.kept));
+}
+
+constexpr int largest_power_of_two(const demand& wanted)
+{
+    int size = 1;
+    while (2 * size <= most_points(wanted)) {
+        size *= 2;
+    }
+    return size;
+}
+
+/// Powers of two need no search, so their kernels can be built in.
+constexpr fft_shape power_of_two_shape(int size, const demand& wanted)
+{
+    const bool columns = wanted.kind == use::columns;
+    int points = size <= 8 ? size : size == 16 ? 4 : size <= 64 ? 8 : size <= 4096 ? 16 : 32;
+    if (wanted.point_bytes > 8) {
+        points = lesser(points, 8);
+    } else if (columns && size <= 32) {
+        points = size;
+    } else if (size == 1024 && wanted.kind == use::tile) {
+        points = 32;
+    }
+    fft_shape shape{ size / points, 1, 1, columns, {} };
+    for (int stage = 0, left = size; left > 1; left /= shape.radices[stage++]) {
+        shape.radices[stage] = lesser(points, left);
+    }
+    shape.teams = columns ? bounded(8192 / size, 4, greater(256 / shape.threads, 16))
+                  : wanted.kind == use::sums && shape.threads > warp_threads ? 1
+                          : greater(128 / shape.threads, 1);
+    shape.blocks = greater(resident_threads(points, wanted) / shape.block_threads(), 1);
+    return shape;
+}
+
+} // namespace gr::gpudsp::planner
