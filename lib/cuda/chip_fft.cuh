@@ -6,10 +6,6 @@
 #include "cuda/thread_block.cuh"
 #include "planner/shape.h"
 
-#ifndef X_TW
-#define X_TW 1
-#endif
-
 namespace gr::gpudsp::cuda {
 
 /// A thread's place among the teams of its thread block.
@@ -34,25 +30,44 @@ struct member {
     }
 };
 
+/// Multiplies a butterfly's input r by factors[r * Done]. Loads cost more than arithmetic
+/// here, so most factors are found as a product of two others.
+template <int Done, int Radix, typename Value>
+__device__ __forceinline__ void twiddle(Value (&wing)[Radix], const Value* factors)
+{
+    constexpr int fine = Radix > 20 ? 6 : Radix > 9 ? 4 : 3;
+    Value loaded[Radix];
+#pragma unroll
+    for (int r = 1; r < Radix; ++r) {
+        if (r < fine || r % fine == 0) {
+            loaded[r] = factors[r * Done];
+            wing[r] = wing[r] * loaded[r];
+        } else {
+            wing[r] = wing[r] * (loaded[r % fine] * loaded[r - r % fine]);
+        }
+    }
+}
+
 /// A forward FFT that never leaves the chip, for kernels to fuse their own work with.
 /// Its arguments are those of a planner::fft_shape.
 ///
 /// A team of threads does one transform. The stages are Stockham's: each does butterflies
-/// in registers, and the team trades points through shared memory between them. Unless a
-/// team lies within a warp, all threads of the block must call together.
-template <typename Real, int Threads, int Teams, int Blocks, bool SideBySide, int... Radices>
+/// in registers, and the team trades points through shared memory between them. All threads
+/// of a warp must call together, and all of the block unless a team lies within a warp.
+template <typename Real, int Threads, int Teams, int Blocks, planner::layout Layout, int... Radices>
 class chip_fft
 {
 public:
     using real = Real;
     using value = complex<Real>;
-    static constexpr planner::fft_shape shape{ Threads, Teams, Blocks, SideBySide, { Radices... } };
+    static constexpr planner::fft_shape shape{ Threads, Teams, Blocks, Layout, { Radices... } };
     static constexpr int size = shape.size();
     static constexpr int stages = shape.stages();
     static constexpr int threads = Threads;
     static constexpr int teams = Teams;
     static constexpr int blocks = Blocks;
     static constexpr int pitch = shape.pitch();
+    static constexpr bool in_place = Layout == planner::layout::in_place;
     static constexpr bool within_warp = shape.within_warp();
     /// Whether the combs below reach behind `size`.
     static constexpr bool overhangs = false;
@@ -78,17 +93,10 @@ public:
         run_from<0, Pitch>(points, bins, twiddles, me, later);
     }
 
-    /// The team's threads in this warp, for a team that divides a warp or fills several.
-    __device__ __forceinline__ static unsigned warp_mask()
-    {
-        constexpr int lanes = lesser(threads, 32);
-        return 0xffffffffU >> (32 - lanes) << (threadIdx.x % 32 / lanes * lanes);
-    }
-
     __device__ __forceinline__ static void synchronise()
     {
         if constexpr (within_warp) {
-            __syncwarp(warp_mask());
+            __syncwarp();
         } else {
             __syncthreads();
         }
@@ -154,9 +162,6 @@ private:
         const auto at = held<Stage>({ me.team, me.lane });
 #pragma unroll
         for (int round = 0; round < at.rounds; ++round) {
-#ifdef X_SKIP
-            if (!at.own[round]) continue;
-#endif
             value wing[at.teeth];
 #pragma unroll
             for (int r = 0; r < at.teeth; ++r) {
@@ -169,28 +174,6 @@ private:
 #pragma unroll
             for (int r = 0; r < at.teeth; ++r) {
                 data[round + r * at.rounds] = wing[r];
-            }
-        }
-    }
-
-    /// Multiplies input r by factors[r * Done]. Loads cost more than arithmetic here, so
-    /// most factors are found as a product of two others.
-    template <int Done, int Radix>
-    __device__ __forceinline__ static void twiddle(value (&wing)[Radix], const value* factors)
-    {
-        constexpr int fine = X_TW == 0 || (X_TW == 2 && Done <= 32) ? Radix : Radix > 20 ? 6 : Radix > 9 ? 4 : 3;
-        value loaded[Radix];
-#pragma unroll
-        for (int r = 1; r < Radix; ++r) {
-            if (r < fine || r % fine == 0) {
-                loaded[r] = read_table(factors + r * Done);
-                wing[r] = wing[r] * loaded[r];
-            } else {
-#ifdef X_CHAIN
-                wing[r] = wing[r] * loaded[r % fine] * loaded[r - r % fine];
-#else
-                wing[r] = wing[r] * (loaded[r % fine] * loaded[r - r % fine]);
-#endif
             }
         }
     }
@@ -234,7 +217,7 @@ using fft_of = chip_fft<Real,
                         Holder::shape.threads,
                         Holder::shape.teams,
                         Holder::shape.blocks,
-                        Holder::shape.side_by_side,
+                        Holder::shape.kind,
                         Holder::shape.radices[0],
                         Holder::shape.radices[1],
                         Holder::shape.radices[2],

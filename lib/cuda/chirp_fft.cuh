@@ -28,6 +28,7 @@ public:
     static constexpr int teams = Fft::teams;
     static constexpr int blocks = Fft::blocks;
     static constexpr int pitch = greater(Fft::pitch, back::pitch);
+    static constexpr bool in_place = false;
     static constexpr bool within_warp = Fft::within_warp;
     /// The points behind `size` may have any finite value, and the bins there have none.
     static constexpr bool overhangs = true;
@@ -62,19 +63,19 @@ public:
         value padded[whole::count];
 #pragma unroll
         for (int i = 0; i < whole::count; ++i) {
-            padded[i] = i < inputs::count ? points[i] * read_table(at.in(chirp, i)) : value{};
+            padded[i] = i < inputs::count ? points[i] * *at.in(chirp, i) : value{};
         }
         value spectrum[Fft::outputs::count];
         Fft::template run<pitch>(padded, spectrum, tables, me, me);
         const auto frequencies = Fft::bins_of(me);
 #pragma unroll
         for (int i = 0; i < frequencies.count; ++i) {
-            spectrum[i] = conjugate(spectrum[i] * read_table(frequencies.in(response, i)));
+            spectrum[i] = conjugate(spectrum[i] * *frequencies.in(response, i));
         }
         back::template run<pitch>(spectrum, padded, tables + Fft::size, me, me);
 #pragma unroll
         for (int i = 0; i < outputs::count; ++i) {
-            bins[i] = conjugate(padded[i]) * read_table(at.in(chirp, i));
+            bins[i] = conjugate(padded[i]) * *at.in(chirp, i);
         }
     }
 

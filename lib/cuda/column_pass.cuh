@@ -19,7 +19,20 @@ struct column_job {
     int row_shift;
     int column_shift;
     float sign; ///< of the imaginary parts that are put out
+    int lead;   ///< how many thread blocks ahead to prefetch; 0 for none
 };
+
+/// Asks L2 for the start of each row of a tile.
+template <typename Fft>
+__device__ __forceinline__ void prefetch_tile(const void* first, int row_bytes)
+{
+#pragma unroll
+    for (int from = 0; from < Fft::size; from += Fft::threads * Fft::teams) {
+        if (const int row = from + threadIdx.x; row < Fft::size) {
+            prefetch(static_cast<const std::byte*>(first) + row * row_bytes);
+        }
+    }
+}
 
 /// A bin's place, `shift` further on in a circle of `size`.
 __device__ __forceinline__ int rotated(int index, int shift, int size)
@@ -33,11 +46,7 @@ template <typename Fft>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void column_pass(
     column_job job, const complex<float>* __restrict__ twiddles)
 {
-#ifdef X_FORWARD
-    const unsigned block = blockIdx.x;
-#else
     const unsigned block = gridDim.x - 1 - blockIdx.x;
-#endif
     const member me = member::across<Fft>();
     const int wanted = block % job.tiles * Fft::teams + me.team;
     const int column = min(wanted, job.width - 1);
@@ -49,6 +58,10 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void column_
 #pragma unroll
     for (int i = 0; i < rows.count; ++i) {
         points[i] = *from.in(matrix, i);
+    }
+    const int ahead = (int(block % job.tiles) - job.lead) * Fft::teams;
+    if (job.lead > 0 && ahead >= 0) {
+        prefetch_tile<Fft>(matrix + ahead, job.width * sizeof(*matrix));
     }
     complex<float> roots[rows.count];
     job.roots.fill(roots, rows, column - job.column_shift);

@@ -35,22 +35,6 @@ __device__ __forceinline__ complex<Real> conjugate(complex<Real> value)
     return { value.re, -value.im };
 }
 
-/// Reads from a table that no kernel writes.
-__device__ __forceinline__ complex<float> read_table(const complex<float>* entry)
-{
-#ifdef X_FRESH
-    complex<float> v;
-    asm volatile("ld.global.nc.v2.f32 {%0, %1}, [%2];" : "=f"(v.re), "=f"(v.im) : "l"(entry));
-    return v;
-#elif defined(X_LDG)
-    const float2 pair = __ldg(reinterpret_cast<const float2*>(entry));
-    return { pair.x, pair.y };
-#else
-    return *entry;
-#endif
-}
-__device__ __forceinline__ complex<double> read_table(const complex<double>* entry) { return *entry; }
-
 /// `base + steps * stride`, in the form that compiles to one instruction for constant
 /// `steps`. The stride must be below 2^31 bytes.
 template <typename Value>

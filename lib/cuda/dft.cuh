@@ -75,10 +75,6 @@ __device__ __forceinline__ complex<Real> rotate(complex<Real> value)
         return rotate<4 * Part - Whole, 4 * Whole>(complex<Real>{ value.im, -value.re });
     } else if constexpr (8 * Part == Whole) {
         return complex<Real>{ value.re + value.im, value.im - value.re } * cosine;
-#ifdef X_PLAIN_ROTATE
-    } else if constexpr (true) {
-        return value * complex<Real>{ cosine, -sine };
-#endif
     } else if constexpr (8 * Part < Whole) {
         constexpr Real tangent = sin_turns(Part, Whole) / cos_turns(Part, Whole);
         return complex<Real>{ value.re + value.im * tangent, value.im - value.re * tangent } * cosine;

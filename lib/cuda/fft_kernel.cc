@@ -20,7 +20,7 @@ struct driver_calls {
     GPUDSP_DRIVER_CALL(cuModuleGetFunction);
     GPUDSP_DRIVER_CALL(cuFuncSetAttribute);
     GPUDSP_DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor);
-    GPUDSP_DRIVER_CALL(cuLaunchKernel);
+    GPUDSP_DRIVER_CALL(cuLaunchKernelEx);
 #undef GPUDSP_DRIVER_CALL
 };
 
@@ -110,12 +110,16 @@ void fft_kernel::launch_with(dim3 blocks, const void* job) const
 {
     void* tables = d_tables.data();
     std::array arguments = { const_cast<void*>(job), static_cast<void*>(&tables) };
+    CUlaunchAttribute cluster{};
+    cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    cluster.value.clusterDim = { d_plan.cluster, 1, 1 };
     // clang-format off
-    check_driver(driver().cuLaunchKernel(d_function, blocks.x, blocks.y, blocks.z,
-                                         d_plan.threads, 1, 1, d_plan.shared_bytes,
-                                         stream_of(*d_work), arguments.data(), nullptr),
-                 "launching a kernel");
+    const CUlaunchConfig launch{ blocks.x, blocks.y, blocks.z,
+                                 unsigned(d_plan.threads), 1, 1,
+                                 unsigned(d_plan.shared_bytes), stream_of(*d_work),
+                                 &cluster, d_plan.cluster > 1 ? 1U : 0U };
     // clang-format on
+    check_driver(driver().cuLaunchKernelEx(&launch, d_function, arguments.data(), nullptr), "launching a kernel");
 }
 
 } // namespace gr::gpudsp::cuda

@@ -16,6 +16,7 @@ struct kernel_plan {
     planner::transform fft;
     int threads = 0; ///< in a thread block
     std::size_t shared_bytes = 0;
+    unsigned cluster = 1; ///< thread blocks in one
 };
 
 /// "function<a, b>"

@@ -142,7 +142,7 @@ private:
             tiles = divide_up(done, pass->teams());
             pass->launch(job.vectors * (size / length) * tiles,
                          cuda::column_job{ job.out, done, tiles, length, job.output_rotation % length / done,
-                                           job.output_rotation % done, length == size ? job.sign : 1 });
+                                           job.output_rotation % done, length == size ? job.sign : 1, int(pass->resident_blocks() * cuda::tune("lead2", 0) / 8) });
             done = length;
         }
     }

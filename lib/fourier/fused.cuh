@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/chirp_fft.cuh"
 #include "cuda/column_pass.cuh"
+#include "cuda/transform.cuh"
 
 // Conversion, window, transform and shift, with no pass of their own over device memory.
 // A reverse transform is the forward one between two conjugations.
@@ -19,7 +19,7 @@ struct fused_job {
     int input_rotation;
     int output_rotation;
     cuda::complex<Real>* out;
-    unsigned lead; ///< how many vectors ahead to prefetch; 0 for none
+    unsigned lead; ///< how many thread blocks ahead to prefetch; 0 for none
 };
 
 /// Where point `i` of a comb lies after a rotation, which is none or half the size. Most
@@ -54,46 +54,39 @@ __device__ __forceinline__ void load_windowed(const fused_job<Real>& job,
     }
 }
 
-/// A team of threads owns one vector, from load to store. The bins of a team that is too
-/// small to write whole sectors go out through shared memory.
+/// A team of threads owns one vector, from load to store. Where that is one thread, its
+/// bins go out through shared memory, so that stores coalesce.
 template <typename Fft, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_fft(
     fused_job<typename Fft::real> job, const typename Fft::value* __restrict__ tables)
 {
     using point = typename Fft::value;
-#ifdef X_GATHER
-    constexpr bool gathers = X_GATHER;
-#else
-    constexpr bool gathers = Fft::threads < 32 && (Fft::threads % 4 != 0 || Fft::size % 8 != 0);
-#endif
+    constexpr bool gathers = Fft::threads == 1;
     const auto me = cuda::member::along<Fft>();
     const unsigned first_vector = blockIdx.x * Fft::teams;
     const unsigned vectors = min(job.vectors - first_vector, Fft::teams);
     // Spare teams repeat the last vector, as they must take part in synchronising.
     const std::size_t first = std::size_t(first_vector + min(me.team, vectors - 1)) * Fft::size;
 
-    const auto from = Fft::points_of(me);
     const auto to = Fft::bins_of(me);
-    point points[from.count];
-    point bins[to.count];
-    load_windowed<Type>(job, first, [&](int i) { return half_rotated<Fft::size>(from, i, job.input_rotation); }, points);
-    if (Fft::teams == 1 && job.lead > 0 && first_vector + job.lead < job.vectors) {
-        cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes,
-                       Fft::size * job.sample_bytes, me.lane, Fft::threads);
-    }
-    Fft::run(points, bins, tables, me, me);
-
     point* shared = cuda::shared_memory<point>();
     point* out = gathers ? shared + me.team * Fft::pitch : job.out + first;
-    if constexpr (gathers) {
-        Fft::synchronise();
-    }
-#pragma unroll
-    for (int i = 0; i < to.count; ++i) {
-        if (me.team < vectors && to.owns(i) && (!Fft::overhangs || to[i] < Fft::size)) {
-            out[half_rotated<Fft::size>(to, i, job.output_rotation)] = { bins[i].re, bins[i].im * job.sign };
-        }
-    }
+
+    cuda::transform<Fft>(
+        me,
+        tables,
+        [&](const auto& from, auto& points) {
+            load_windowed<Type>(job, first, [&](int i) { return half_rotated<Fft::size>(from, i, job.input_rotation); }, points);
+            if (Fft::teams == 1 && from.first[0] == me.lane && job.lead > 0 && first_vector + job.lead < job.vectors) {
+                cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes,
+                               Fft::size * job.sample_bytes, me.lane, Fft::threads);
+            }
+        },
+        [&](int i, point bin) {
+            if (me.team < vectors && to.owns(i) && (!Fft::overhangs || to[i] < Fft::size)) {
+                out[half_rotated<Fft::size>(to, i, job.output_rotation)] = { bin.re, bin.im * job.sign };
+            }
+        });
     if constexpr (gathers) {
         __syncthreads();
         out = job.out + std::size_t(first_vector) * Fft::size;
@@ -143,6 +136,10 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_p
     cuda::complex<float> points[from.count];
     cuda::complex<float> bins[to.count];
     load_windowed<Type>(job.whole, first, [&](int i) { return cuda::rotated(from[i], job.whole.input_rotation, size); }, points);
+    const int ahead = tile + job.whole.lead / vectors_in_turn * Fft::teams;
+    if (job.whole.lead > 0 && ahead < job.width) {
+        cuda::prefetch_tile<Fft>(static_cast<const std::byte*>(job.whole.samples) + (first + ahead) * job.whole.sample_bytes, job.width * job.whole.sample_bytes);
+    }
     Fft::run(points, bins, twiddles, reader, writer);
 
     const unsigned column = tile + writer.team;

@@ -137,10 +137,11 @@ private:
         const unsigned step = phases <= d_plan.groups ? 1 : phases;
         const unsigned groups = d_plan.groups - d_plan.groups % (phases / step);
         const unsigned rows = groups * d_plan.rows;
+        const unsigned cluster = kernel.plan().cluster;
         // Fetching further ahead, or for large tiles at all, measured slower.
         const unsigned lead = kernel.resident_blocks() * cuda::tune("lead", job.channels <= 256 ? 1 : 0) / 8;
-        const tiling tile{ groups, rows, phases / step, step, d_plan.pitch, lead, unsigned(sample_bytes(job.type)) };
-        kernel.launch(dim3(divide_up<unsigned>(job.rows, rows * step) * step, shape().batch),
+        const tiling tile{ groups, rows / cluster, phases / step, step, d_plan.pitch, lead, unsigned(sample_bytes(job.type)), cluster };
+        kernel.launch(dim3(divide_up<unsigned>(job.rows, rows * step) * step * cluster, shape().batch),
                       fused_job<Real>{ job, tile, to, d_any_size });
     }
 
@@ -152,7 +153,7 @@ private:
         const unsigned groups = divide_up<unsigned>(job.rows, d_plan.rows * job.phases) * job.phases;
         d_kernels[0].launch(dim3(divide_up<unsigned>(width, d_plan.columns), groups, batch), first_pass_job{ job, width, rows });
         const unsigned tiles = divide_up(height, d_kernels[1].teams());
-        d_kernels[1].launch(batch * job.rows * tiles, cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1 });
+        d_kernels[1].launch(batch * job.rows * tiles, cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1, 0 });
     }
 
     void launch_passes(const filter_job& job, const output_map<Real>& to)

@@ -57,13 +57,10 @@ class branch_group
 public:
     using point = cuda::complex<Real>;
 
-    /// Rows that do not slide are taken in clusters of neighbours, which share each
-    /// sample. The later ones of a cluster meet it with other branches than the thread's.
-#ifdef X_CLUSTER
-    static constexpr int cluster = X_CLUSTER;
-#else
-    static constexpr int cluster = Rows % 3 == 0 ? 3 : 1;
-#endif
+    /// Rows that do not slide are taken in bundles of neighbours, which share each
+    /// sample. The later ones of a bundle meet it with other branches than the thread's.
+    static constexpr int bundle = 3;
+    static_assert(Rows % bundle == 0);
 
     /// Sums the taps from `begin`, which is a multiple of M, up to `end`.
     __device__ __forceinline__
@@ -92,7 +89,7 @@ public:
     /// The column to which sum `r` belongs.
     __device__ __forceinline__ static unsigned column_of(const filter_job& job, int row, int branch, int r)
     {
-        return job.column_of(job.slides ? row : row + r / cluster * cluster, branch);
+        return job.column_of(job.slides ? row : row + r / bundle * bundle, branch);
     }
 
 private:
@@ -101,7 +98,7 @@ private:
     static constexpr int long_stretch = 17;
     static constexpr int short_stretch = 6;
 
-    /// Loads every sample of every cluster, and takes those outside the input as zero.
+    /// Loads every sample of every bundle, and takes those outside the input as zero.
     template <typename Stored>
     __device__ __forceinline__ void gather(const filter_job& job,
                                            const Stored* __restrict__ samples,
@@ -114,21 +111,21 @@ private:
         const unsigned count = job.newest + (job.rows - 1) * job.decimation + 1;
         const int period = job.period();
 #pragma unroll 2
-        for (int tap = first - (cluster - 1) * max(period, job.channels); tap < end; tap += job.channels) {
-            point met[Rows / cluster];
+        for (int tap = first - (bundle - 1) * max(period, job.channels); tap < end; tap += job.channels) {
+            point met[Rows / bundle];
 #pragma unroll
-            for (int c = 0; c < Rows / cluster; ++c) {
-                const unsigned index = newest - tap + c * cluster * period;
+            for (int c = 0; c < Rows / bundle; ++c) {
+                const unsigned index = newest - tap + c * bundle * period;
                 met[c] = index < count ? cuda::load<Real>(samples + index) : point{};
             }
 #pragma unroll
-            for (int r = 0; r < cluster; ++r) {
+            for (int r = 0; r < bundle; ++r) {
                 const bool exists = unsigned(tap + r * period - begin) < unsigned(end - begin);
                 const Tap weight = exists ? taps[tap + r * period] : Tap{};
 #pragma unroll
-                for (int c = 0; c < Rows / cluster; ++c) {
+                for (int c = 0; c < Rows / bundle; ++c) {
                     if (exists) {
-                        add_product(d_sums[c * cluster + r], met[c], weight);
+                        add_product(d_sums[c * bundle + r], met[c], weight);
                     }
                 }
             }

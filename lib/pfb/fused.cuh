@@ -19,13 +19,13 @@ struct tiling {
     unsigned pitch;       ///< points from one of its rows to the next in shared memory
     unsigned lead;        ///< how many tiles ahead to prefetch; 0 for none
     unsigned sample_bytes;
+    /// Thread blocks that share one group. Each filters some branches for all its rows, and
+    /// then transforms some rows: `rows` of them.
+    cuda::divisor cluster;
 };
 
 /// With 128 registers each, these fill a multiprocessor.
-#ifndef X_THREADS
-#define X_THREADS 512
-#endif
-constexpr unsigned most_fused_threads = X_THREADS;
+constexpr unsigned most_fused_threads = 512;
 
 /// Transforms `count` rows in shared memory, and hands each thread's bins to
 /// `take(member, at, bins)`. A team takes a row at a time, and trades points within that
@@ -37,8 +37,9 @@ __device__ __forceinline__ void transform_rows(int count, const typename Fft::va
     const int teams = blockDim.x / Fft::threads;
     const int team = threadIdx.x / Fft::threads;
     const int lane = threadIdx.x % Fft::threads;
-    for (int first = 0; first + (Fft::within_warp ? team : 0) < count; first += teams) {
-        const cuda::member me{ min(first + team, count - 1), lane, Fft::within_warp || (team < teams && first + team < count) };
+    const int leader = Fft::within_warp ? threadIdx.x / 32 * 32 / Fft::threads : 0;
+    for (int first = 0; first + leader < count; first += teams) {
+        const cuda::member me{ min(first + team, count - 1), lane, team < teams && first + team < count };
         const point* columns = cuda::shared_memory<point>() + me.team * Fft::pitch;
         const auto from = Fft::points_of(me);
         point points[from.count];
@@ -77,8 +78,8 @@ public:
         : d_job(job),
           d_tile(tile),
           d_rows(tile.rows.value()),
-          d_first((blockIdx.x - blockIdx.x % tile.step) * d_rows +
-                  blockIdx.x % tile.step),
+          d_rank(blockIdx.x % tile.cluster),
+          d_first(first_row(blockIdx.x / tile.cluster)),
           d_points(cuda::shared_memory<point>())
     {}
 
@@ -99,27 +100,43 @@ public:
     __device__ __forceinline__ void filter() const
     {
         const unsigned stride = d_tile.phases.value() * d_tile.pitch;
-        cuda::for_each_cell(
-            d_tile.groups, d_job.columns, [&](unsigned group, int branch) {
-                const unsigned phase = group % d_tile.phases;
-                const unsigned index = (group - phase) * Rows + phase;
-                const branch_group<Real, Tap, Rows, Type> sums(
-                    d_job, blockIdx.y, row(index), branch, 0, d_job.length);
-                point* first = d_points + index * d_tile.pitch;
-                if (d_job.slides) {
-                    first += d_job.column_of(row(index), branch);
+        const unsigned cluster = d_tile.cluster.value();
+        if (cluster > 1) {
+            cuda::synchronise_cluster(); // all must have started
+        }
+#pragma unroll 1
+        for (unsigned cell = d_rank * blockDim.x + threadIdx.x; cell < d_tile.groups * d_job.channels; cell += cluster * blockDim.x) {
+            const unsigned group = cell / d_job.columns;
+            const int branch = cell % d_job.columns;
+            const unsigned phase = group % d_tile.phases;
+            const unsigned index = (group - phase) * Rows + phase;
+            const int first_row = row(index - d_rank * d_rows);
+            const branch_group<Real, Tap, Rows, Type> sums(d_job, blockIdx.y, first_row, branch, 0, d_job.length);
+            point* first = d_points + index * d_tile.pitch;
+            if (cluster > 1) {
 #pragma unroll
-                    for (int r = 0; r < Rows; ++r) {
-                        first[r * stride] = sums[r];
-                    }
-                    return;
+                for (unsigned r = 0; r < Rows; ++r) {
+                    point* own = first + r % d_tile.rows * stride + sums.column_of(d_job, first_row, branch, r);
+                    *cuda::in_block_of_cluster(own, r / d_tile.rows) = sums[r];
                 }
+            } else if (d_job.slides) {
+                first += d_job.column_of(first_row, branch);
 #pragma unroll
                 for (int r = 0; r < Rows; ++r) {
-                    first[sums.column_of(d_job, row(index), branch, r) + r * stride] = sums[r];
+                    first[r * stride] = sums[r];
                 }
-            });
-        __syncthreads();
+            } else {
+#pragma unroll
+                for (int r = 0; r < Rows; ++r) {
+                    first[sums.column_of(d_job, first_row, branch, r) + r * stride] = sums[r];
+                }
+            }
+        }
+        if (cluster > 1) {
+            cuda::synchronise_cluster();
+        } else {
+            __syncthreads();
+        }
     }
 
     /// Returns whether the bins are still in the tile. Whole rows go straight out, unless
@@ -172,6 +189,12 @@ public:
     }
 
 private:
+    __device__ unsigned first_row(unsigned tile) const
+    {
+        const unsigned phase = tile % d_tile.step;
+        return ((tile - phase) * d_tile.cluster.value() + d_rank * d_tile.step.value()) * d_rows + phase;
+    }
+
     __device__ int row(unsigned index) const
     {
         return d_first + index * d_tile.step.value();
@@ -180,6 +203,7 @@ private:
     const filter_job& d_job;
     const tiling& d_tile;
     unsigned d_rows;
+    unsigned d_rank;
     unsigned d_first;
     point* d_points;
 };
@@ -195,17 +219,12 @@ struct fused_job {
 /// The filter is most of a kernel's code, so one that is built in has several transforms,
 /// and takes that of the job's size. If it has none, it takes tile_fft.
 template <typename Real, typename Tap, int Rows, int Type, typename... Ffts>
-__global__ __launch_bounds__(most_fused_threads) void fused_channelizer(
+__global__ __launch_bounds__(most_fused_threads, 1) void fused_channelizer(
     const __grid_constant__ fused_job<Real> job, const cuda::complex<Real>* __restrict__ tables)
 {
     const fused_tile<Real> tile(job.filter, job.tile);
-#ifndef X_LATE
     tile.prefetch();
-#endif
     tile.template filter<Tap, Rows, Type>();
-#ifdef X_LATE
-    tile.prefetch();
-#endif
     bool in_tile = true;
     const bool found = ((job.filter.channels == Ffts::size && (in_tile = tile.template transform<Ffts>(tables, job.to), true)) || ...);
     if (Type == cuda::any_type && !found) {
@@ -226,7 +245,7 @@ struct first_pass_job {
 /// column_pass.cuh. A row is a matrix, `width` wide, and a thread block owns a few
 /// neighbouring columns (x) of one group (y) of rows, which must slide.
 template <typename Fft, typename Tap, int Rows, int Columns, int Type>
-__global__ __launch_bounds__(most_fused_threads) void filter_columns(
+__global__ __launch_bounds__(most_fused_threads, 1) void filter_columns(
     first_pass_job job, const cuda::complex<float>* __restrict__ twiddles)
 {
     const filter_job& filter = job.filter;

@@ -56,7 +56,7 @@ public:
             }
         }
         if (any_size.is_possible()) {
-            add(fused({ channels, sizeof(cuda::complex<Real>), { 1, 1, 1, false, { channels } } }, any_size.pitch(), true));
+            add(fused({ channels, sizeof(cuda::complex<Real>), { 1, 1, 1, planner::layout::rows, { channels } } }, any_size.pitch(), true));
         }
         return found;
     }
@@ -88,7 +88,8 @@ private:
         const unsigned groups = cuda::tune("groups", std::max(2 * fewest_threads / channels, 1U));
         const std::size_t row_bytes = groups * pitch * fft.point_bytes;
         const unsigned rows = cuda::tune("rows", tallest_group * row_bytes <= d_shared_bytes ? tallest_group : low_group);
-        const std::size_t bytes = rows * row_bytes;
+        const unsigned cluster = cuda::tune("cluster", 1);
+        const std::size_t bytes = rows / cluster * row_bytes + cuda::tune("pad", 0) * 1024;
         const unsigned team = fft.shape.threads;
         if (bytes > d_shared_bytes || team > most_fused_threads) {
             return std::nullopt;
@@ -110,7 +111,8 @@ private:
             !is_built_in ? nullptr : rows == low_group ? built_in<low_group>() : built_in<tallest_group>(),
             fft,
             int(threads),
-            bytes
+            bytes,
+            cluster
         };
         return gpu_plan{ { kernel }, rows, groups, pitch, 0, uses_tile_fft };
     }
@@ -130,7 +132,7 @@ private:
             }),
             fft,
             cuda::tune("threads", 128),
-            std::size_t(rows) * columns * fft.pitch() * fft.point_bytes
+            std::size_t(rows) * columns * fft.pitch() * fft.point_bytes + cuda::tune("pad", 0) * 1024
         };
         if (first.shared_bytes > d_shared_bytes) {
             return std::nullopt;

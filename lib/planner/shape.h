@@ -11,14 +11,23 @@ constexpr int warp_threads = 32;
 /// Shared memory serves this many points of 8 bytes at once, if each has its own banks.
 constexpr int banks = 16;
 
+enum class layout {
+    /// A team holds all its points in registers, and its threads are neighbours.
+    rows,
+    /// The same, but neighbouring threads belong to neighbouring teams.
+    columns,
+    /// One team fills the block. Its points stay in shared memory, and a thread takes one
+    /// butterfly at a time, which leaves registers for sizes that would fill them.
+    in_place,
+};
+
 struct fft_shape {
     static constexpr int most_stages = 5;
 
     int threads; ///< of a team, which does one transform
     int teams;   ///< in a thread block
     int blocks;  ///< to fit on a multiprocessor, which sets a thread's registers
-    /// Whether neighbouring threads belong to neighbouring teams, as suits columns.
-    bool side_by_side;
+    layout kind;
     int radices[most_stages]; ///< 0 behind the last
 
     GPUDSP_HOST_DEVICE constexpr int stages() const
@@ -67,14 +76,25 @@ struct fft_shape {
         return stage == 0 ? length | 1 : length + (4 * gap <= length ? gap : 0);
     }
 
+    /// In place, from one point of a stage's butterfly to the next. Neighbouring threads
+    /// of later stages are the first stage's stride apart, so that is odd.
+    GPUDSP_HOST_DEVICE constexpr int digit_stride(int stage) const
+    {
+        const int stride = size() / done(stage + 1);
+        return stage == 0 ? stride | 1 : stride;
+    }
+
     /// From one team's shared memory to the next's, again so that banks differ.
     GPUDSP_HOST_DEVICE constexpr int pitch() const
     {
+        if (kind == layout::in_place) {
+            return radices[0] * digit_stride(0);
+        }
         int slots = size();
         for (int stage = 0; stage + 1 < stages(); ++stage) {
             slots = greater(slots, size() / done(stage + 1) * spacing(stage));
         }
-        const int step = (side_by_side ? divide_up(banks, teams) : threads) % banks;
+        const int step = (kind == layout::columns ? divide_up(banks, teams) : threads) % banks;
         return teams == 1  ? slots
                : step == 1 ? slots | 1
                            : slots + (banks + step - slots % banks) % banks;
@@ -85,7 +105,7 @@ struct fft_shape {
     /// Such a team runs on its own. Any other synchronises its thread block.
     GPUDSP_HOST_DEVICE constexpr bool within_warp() const
     {
-        return !side_by_side && warp_threads % threads == 0;
+        return kind == layout::rows && warp_threads % threads == 0;
     }
 
     /// The same stages backwards, which take their points as this leaves its bins.
@@ -150,7 +170,7 @@ constexpr fft_shape power_of_two_shape(int size, const demand& wanted)
     } else if (size == 1024 && wanted.kind == use::tile) {
         points = 32;
     }
-    fft_shape shape{ size / points, 1, 1, columns, {} };
+    fft_shape shape{ size / points, 1, 1, columns ? layout::columns : layout::rows, {} };
     for (int stage = 0, left = size; left > 1; left /= shape.radices[stage++]) {
         shape.radices[stage] = lesser(points, left);
     }

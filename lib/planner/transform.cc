@@ -64,7 +64,7 @@ std::string transform::name() const
     for (const int number : { shape.threads, shape.teams, shape.blocks }) {
         text += ", " + std::to_string(number);
     }
-    text += shape.side_by_side ? ", true" : ", false";
+    text += ", planner::layout(" + std::to_string(int(shape.kind)) + ")";
     for (const int radix : shape.radices) {
         text += ", " + std::to_string(radix);
     }

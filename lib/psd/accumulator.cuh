@@ -111,7 +111,7 @@ struct destination {
     run_plan plan;
     readout out;
     slicing slices;
-    void* shares;         ///< a row per run, for averages that have several
+    void* shares;         ///< a row for each run that is not a whole average
     const void* carry_in; ///< wide totals of the average that an earlier launch left open
     void* carry_out;      ///< those of the one that this launch leaves open
 
@@ -125,34 +125,35 @@ struct destination {
                                             int slice_count = 1) const
     {
         const auto bins = at.down(slice, slice_count);
-        const unsigned first_cell = slice * slices.length.value();
-        const auto each_bin = [&](auto action) {
+        const auto is_wanted = [&](int i) { return at.owns(i) && bins[i] < int(out.bins); };
+        if (run.alone() && run.average.completes && !run.average.resumes) {
 #pragma unroll
             for (int i = 0; i < Comb::count; ++i) {
-                if (at.owns(i) && bins[i] < int(out.bins)) {
-                    action(first_cell + at[i], bins[i], totals[i]);
+                if (is_wanted(i)) {
+                    totals[i].put(out, out.position(run.output, bins[i]), bins[i]);
                 }
             }
-        };
-        if (!run.alone()) {
-            auto* row = static_cast<Accumulator*>(shares) + std::size_t(index) * out.nfft;
-            each_bin([&](unsigned cell, unsigned, const Accumulator& total) { row[cell] = total; });
-        } else if (run.average.completes && !run.average.resumes) {
-            each_bin([&](unsigned, unsigned bin, const Accumulator& total) {
-                total.put(out, out.position(run.output, bin), bin);
-            });
-        } else {
-            // At most two runs of a launch get here, so short code matters more than speed.
-            Accumulator listed[Comb::count];
-            unsigned cells[Comb::count];
-            int count = 0;
-            each_bin([&](unsigned cell, unsigned, const Accumulator& total) {
-                listed[count] = total;
-                cells[count++] = cell;
-            });
+            return;
+        }
+        const unsigned first_cell = slice * slices.length.value();
+        Accumulator* row = static_cast<Accumulator*>(shares) + std::size_t(plan.row_of(index)) * out.nfft + first_cell;
+#pragma unroll
+        for (int i = 0; i < Comb::count; ++i) {
+            if (is_wanted(i)) {
+                row[at[i]] = totals[i];
+            }
+        }
+        // Only a launch's first and last run go on. Reading their totals back keeps the
+        // code short, and so quick to compile.
+#pragma unroll
+        for (int round = 0; round < Comb::rounds; ++round) {
+            const int teeth = run.alone() && at.own[round] ? Comb::teeth : 0;
 #pragma unroll 1
-            for (int i = 0; i < count; ++i) {
-                conclude(run.output, run.average, cells[i], slices.bin_of(cells[i]), listed[i]);
+            for (int tooth = 0, place = at.first[round]; tooth < teeth; ++tooth, place += at.stride) {
+                const unsigned bin = slice + place * slice_count;
+                if (bin < out.bins) {
+                    conclude(run.output, run.average, first_cell + place, bin, row[place]);
+                }
             }
         }
     }

@@ -59,9 +59,7 @@ public:
         const std::size_t spare = d_plan.way == method::fused ? summer().plan().fft.shape.size() - s.nfft : windowed_points;
         d_window = { work, std::vector<float>(s.nfft + spare) };
         const std::size_t shares = std::min(run_plan::most_shared_runs(d_teams), d_most_segments);
-        if (shares > 1) {
-            d_shares = { work, shares * s.nfft };
-        }
+        d_shares = { work, shares * s.nfft };
         if (s.detrend != psd_detrend::none && !d_plan.finds_own_mean) {
             d_trends = { work, d_most_segments };
         }
@@ -81,7 +79,7 @@ private:
             d_most_segments = std::min(d_most_segments, most_grid_rows);
         }
         d_most_segments = std::clamp<std::size_t>(
-            cuda::tile_bytes(d_work) * cuda::tune("tile", 12) / 12 / sizeof(point) / d_rows.segment_pitch, 1, d_most_segments);
+            cuda::tile_bytes(d_work) / sizeof(point) / d_rows.segment_pitch, 1, d_most_segments);
         d_tile = { d_work, d_most_segments * d_rows.segment_pitch };
         d_rows.points = d_tile.data();
         if (d_plan.way == method::library) {
@@ -100,15 +98,18 @@ private:
         const std::size_t per_row = std::min<std::size_t>(grid().per_row(), 1 << 30);
         const std::size_t left = grid().per_row() - range.first % grid().per_row();
         const layout& s = shape();
+        const std::size_t bytes = sample_bytes(s.input);
+        const std::size_t fresh = std::min(s.hop, s.nperseg);
         return { static_cast<const std::byte*>(range.samples),
                  s.input,
-                 unsigned(sample_bytes(s.input)),
                  unsigned(s.nperseg),
                  s.hop,
                  unsigned(per_row),
                  unsigned(per_row - std::min(left, per_row)),
-                 std::ptrdiff_t((grid().row_length - grid().per_row() * s.hop) *
-                                sample_bytes(s.input)),
+                 std::ptrdiff_t((grid().row_length - grid().per_row() * s.hop) * bytes),
+                 s.hop * bytes,
+                 unsigned((s.nperseg - fresh) * bytes),
+                 unsigned(fresh * bytes),
                  d_window.data(),
                  d_trends.data() };
     }
@@ -162,7 +163,7 @@ private:
     unsigned blocks_for(const destination& to) const
     {
         const std::size_t tasks = std::size_t(to.plan.runs()) * d_slices.count.value();
-        return divide_up<std::size_t>(cuda::tune("spread", 0) ? tasks : std::min(tasks, resident_teams()), summer().teams());
+        return divide_up<std::size_t>(tasks, summer().teams());
     }
 
     void fill_tile(const segment_source& in, unsigned segments)

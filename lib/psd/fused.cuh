@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/chirp_fft.cuh"
+#include "cuda/transform.cuh"
 #include "psd/accumulator.cuh"
 #include "psd/mean_remover.cuh"
 #include "psd/segments.cuh"
@@ -11,58 +11,44 @@ namespace gr::gpudsp::psd {
 
 using point = cuda::complex<float>;
 
-/// Calls `body(task, wanted)` for a team's share of `tasks`. Teams of a thread block keep
-/// step, so one with nothing left to do repeats the last task, unwanted.
-template <typename Fft, typename Body>
-__device__ __forceinline__ void for_each_task(unsigned tasks, cuda::member me, Body&& body)
+/// Transforms a run of segments, and delivers their totals. A team owns one run, or one
+/// slice of a run, and each thread the same few points, and bins, of every segment.
+/// `start(run, slice)` returns what loads a segment: `load(segment, comb, points)`.
+template <typename Fft, typename Accumulator, bool Sliced, typename Start>
+__device__ __forceinline__ void sum_run(const destination& to, const point* tables, Start&& start)
 {
-    for (unsigned first = blockIdx.x * Fft::teams; first < tasks; first += gridDim.x * Fft::teams) {
-        body(min(first + me.team, tasks - 1), first + me.team < tasks);
-    }
-}
+    // Teams that synchronise together keep step. One with less to do repeats itself.
+    constexpr bool keeps_step = Fft::teams > 1 && Fft::threads != planner::warp_threads;
+    const auto me = cuda::member::along<Fft>();
+    const unsigned slices = Sliced ? to.slices.count.value() : 1;
+    const unsigned wanted = blockIdx.x * Fft::teams + me.team;
+    const unsigned task = Fft::teams > 1 ? min(wanted, to.plan.runs() * slices - 1) : wanted;
+    const unsigned index = Sliced ? task / to.slices.count : task;
+    const int slice = task - index * slices;
+    const segment_run run = to.plan.run(index);
+    const auto load = start(run, slice);
 
-/// Transforms the segments of a run, which `load(segment, points)` gives, and adds them up.
-template <typename Fft, typename Accumulator, typename Load>
-__device__ __forceinline__ void sum_run(const segment_run& run,
-                                        int longest_run,
-                                        cuda::member me,
-                                        const point* tables,
-                                        Accumulator (&totals)[Fft::outputs::count],
-                                        Load&& load)
-{
-    constexpr bool keeps_step = Fft::teams > 1 && !Fft::within_warp;
-    const int end = keeps_step ? run.first + longest_run : run.end;
-#ifdef X_AHEAD
-    point next[Fft::inputs::count];
-    load(run.first, next);
-#endif
+    Accumulator totals[Fft::outputs::count];
+    const int end = keeps_step ? run.first + to.plan.longest() : run.end;
 #pragma unroll 1
     for (int segment = run.first; segment < end; ++segment) {
-        point points[Fft::inputs::count];
-        point bins[Fft::outputs::count];
-#ifdef X_AHEAD
-#pragma unroll
-        for (int i = 0; i < Fft::inputs::count; ++i) points[i] = next[i];
-        load(points);
-        if (segment + 1 < run.end) load(segment + 1, next);
-#else
-        load(keeps_step ? min(segment, run.end - 1) : segment, points);
-        load(points);
-#endif
-        Fft::run(points, bins, tables, me, me);
-        if (!keeps_step || segment < run.end) {
-#pragma unroll
-            for (int i = 0; i < Fft::outputs::count; ++i) {
-                totals[i].add(bins[i]);
-            }
+        cuda::transform<Fft>(
+            me,
+            tables,
+            [&](const auto& at, auto& points) { load(keeps_step ? min(segment, run.end - 1) : segment, at, points); },
+            [&](int i, point bin) {
+                if (!keeps_step || segment < run.end) {
+                    totals[i].add(bin);
+                }
+            });
+        if constexpr (Fft::in_place) {
+            __syncthreads();
         }
     }
+    if (task == wanted) {
+        to.deliver(index, to.plan.run(index), Fft::bins_of(me), totals, slice, slices);
+    }
 }
-
-template <typename A, typename B>
-struct both : A, B { using A::operator(); using B::operator(); };
-template <typename A, typename B>
-__device__ both<A, B> overload(A a, B b) { return { a, b }; }
 
 /// Each way has its own kernel, as the plain one has no registers to spare.
 enum class detrending {
@@ -76,36 +62,29 @@ struct welch_job {
     destination to;
 };
 
-/// Welch's method with no spectrum written to device memory. A team owns a run of
-/// segments at a time, and each thread the same few points, and bins, of every segment.
+/// Welch's method with no spectrum written to device memory.
 template <typename Fft, typename Accumulator, detrending Way, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_welch(
     welch_job job, const point* __restrict__ tables)
 {
-    const auto me = cuda::member::along<Fft>();
-    const auto at = Fft::points_of(me);
-    for_each_task<Fft>(job.to.plan.runs(), me, [&](unsigned index, bool wanted) {
-        const segment_run run = job.to.plan.run(index);
-        const segment_source in = job.in.in_row_of(run.first);
-        Accumulator totals[Fft::outputs::count];
-        sum_run<Fft>(run, job.to.plan.longest(), me, tables, totals, overload([&](int segment, auto& points) {
+    const int lane = cuda::member::along<Fft>().lane;
+    sum_run<Fft, Accumulator, false>(job.to, tables, [&](const segment_run& run, int /*slice*/) {
+        return [lane, end = run.end, in = job.in.in_row_of(run.first)](int segment, const auto& at, auto& points) {
             if constexpr (Way == detrending::from_pass) {
-                in.load_detrended<Type>(segment, at, points);
+                in.template load_detrended<Type>(segment, at, points);
             } else {
-                in.load<Type>(segment, at, Fft::overhangs || in.nperseg < Fft::size, points);
+                in.template load<Type>(segment, at, Fft::overhangs || in.nperseg < Fft::size, points);
             }
-#ifdef X_PREFETCH
-            if (segment + X_PREFETCH < run.end) in.prefetch(segment + X_PREFETCH, me.lane, Fft::threads);
+#ifndef X_NOP
+            if (segment + 1 < end && (!Fft::in_place || at.first[0] == lane)) {
+                in.template prefetch<Fft>(segment + 1, lane);
+            }
 #endif
-        }, [&](auto& points) {
             if constexpr (Way == detrending::own_mean) {
-                mean_remover<Fft>::run(points, in.nperseg, me.lane, cuda::shared_memory<point>() + Fft::teams * Fft::pitch);
+                mean_remover<Fft>::run(points, in.nperseg, lane, cuda::shared_memory<point>() + Fft::teams * Fft::pitch);
             }
             in.taper(at, points);
-        }));
-        if (wanted) {
-            job.to.deliver(index, run, Fft::bins_of(me), totals);
-        }
+        };
     });
 }
 
@@ -152,40 +131,20 @@ struct slices_job {
     destination to;
 };
 
-/// The second step. A team owns one slice of a run: it turns each row down by the slice's
-/// first bin, transforms it and sums.
+/// The second step. Each row is turned down by its slice's first bin, and transformed.
 template <typename Fft, typename Accumulator>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void sum_slices(
     slices_job job, const point* __restrict__ tables)
 {
-    const auto me = cuda::member::along<Fft>();
-    const auto at = Fft::points_of(me);
-    const cuda::divisor& slices = job.to.slices.count;
-    for_each_task<Fft>(job.to.plan.runs() * slices.value(), me, [&](unsigned task, bool wanted) {
-        const unsigned index = task / slices;
-        const int slice = task % slices;
-        const segment_run run = job.to.plan.run(index);
-        const point* rows = job.from.points + slice * job.from.slice_pitch;
-        point roots[Fft::inputs::count];
-        job.roots.fill(roots, at, slice);
-        Accumulator totals[Fft::outputs::count];
-        sum_run<Fft>(run, job.to.plan.longest(), me, tables, totals, overload([&](int segment, auto& points) {
+    point roots[Fft::inputs::count];
+    sum_run<Fft, Accumulator, true>(job.to, tables, [&](const segment_run& /*run*/, int slice) {
+        job.roots.fill(roots, Fft::points_of(cuda::member::along<Fft>()), slice);
+        return [&, rows = job.from.points + slice * job.from.slice_pitch](int segment, const auto& at, auto& points) {
 #pragma unroll
-            for (int i = 0; i < at.count; ++i) {
-                points[i] = *at.in(rows + segment * job.from.segment_pitch, i);
+            for (int i = 0; i < Fft::inputs::count; ++i) {
+                points[i] = *at.in(rows + segment * job.from.segment_pitch, i) * roots[i];
             }
-#ifdef X_PREFETCH
-            if (segment + 1 < run.end) cuda::prefetch(rows + (segment + 1) * job.from.segment_pitch, Fft::size * 8, me.lane, Fft::threads);
-#endif
-        }, [&](auto& points) {
-#pragma unroll
-            for (int i = 0; i < at.count; ++i) {
-                points[i] = points[i] * roots[i];
-            }
-        }));
-        if (wanted) {
-            job.to.deliver(index, run, Fft::bins_of(me), totals, slice, slices.value());
-        }
+        };
     });
 }
 

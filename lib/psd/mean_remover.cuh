@@ -39,8 +39,8 @@ private:
     {
 #pragma unroll
         for (int step = 1; step < Lanes; step *= 2) {
-            own = own + point{ __shfl_xor_sync(Fft::warp_mask(), own.re, step),
-                               __shfl_xor_sync(Fft::warp_mask(), own.im, step) };
+            own = own + point{ __shfl_xor_sync(~0U, own.re, step),
+                               __shfl_xor_sync(~0U, own.im, step) };
         }
         return own;
     }

@@ -68,10 +68,17 @@ public:
     GPUDSP_HOST_DEVICE int longest() const { return lesser(int(d_length), d_segments); }
 
     /// The averages that the launch has a part in.
-    unsigned averages() const { return (d_done + d_segments - 1) / d_averages + 1; }
+    GPUDSP_HOST_DEVICE unsigned averages() const { return (d_done + d_segments - 1) / d_averages + 1; }
 
     /// Whether some average has several runs, whose totals must then be merged.
-    bool has_shared_averages() const { return d_runs > averages(); }
+    GPUDSP_HOST_DEVICE bool has_shared_averages() const { return d_runs > averages(); }
+
+    /// Where a run that is not a whole average keeps its totals. Unless some average has
+    /// several runs, only the first and the last can be such.
+    GPUDSP_HOST_DEVICE unsigned row_of(unsigned index) const
+    {
+        return has_shared_averages() ? index : lesser(index, 1U);
+    }
 
     unsigned most_runs_per_average() const { return lesser(d_per_average, d_runs); }
 

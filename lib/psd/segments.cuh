@@ -17,7 +17,6 @@ struct alignas(16) complex_trend {
 struct segment_source {
     const std::byte* samples;
     sample_type type;
-    unsigned sample_bytes;
     unsigned nperseg;
     std::size_t hop;
 
@@ -25,6 +24,11 @@ struct segment_source {
     cuda::divisor per_row;
     unsigned phase;
     std::ptrdiff_t gap_bytes;
+
+    // The part of a segment that the one before it lacks, in bytes.
+    std::size_t hop_bytes;
+    unsigned fresh_offset;
+    unsigned fresh_bytes;
 
     const float* window;         ///< zero behind nperseg
     const complex_trend* trends; ///< one a segment, if a pass has found them
@@ -44,11 +48,18 @@ struct segment_source {
         cuda::with_samples<Type>(type, samples, [&](auto* start) { action(start + segment * hop); });
     }
 
-    /// Asks L2 for the part of a segment that the one before it lacks.
-    __device__ __forceinline__ void prefetch(unsigned segment, unsigned lane, unsigned threads) const
+    /// Asks L2 for a segment's fresh part, as far as it is no longer than `Fft` in cf32.
+    template <typename Fft>
+    __device__ __forceinline__ void prefetch(unsigned segment, unsigned lane) const
     {
-        const unsigned fresh = lesser<std::size_t>(hop, nperseg);
-        cuda::prefetch(samples + (segment * hop + nperseg - fresh) * sample_bytes, fresh * sample_bytes, lane, threads);
+        constexpr int step = Fft::threads * cuda::line_bytes;
+#pragma unroll
+        for (int from = 0; from < Fft::size * 8; from += step) {
+            const unsigned at = from + lane * cuda::line_bytes;
+            if (at < fresh_bytes) {
+                cuda::prefetch(samples + segment * hop_bytes + fresh_offset + at);
+            }
+        }
     }
 
     /// Loads some points of a segment, padded with zeros. `padded` says whether any may
@@ -105,13 +116,7 @@ struct segment_source {
     {
 #pragma unroll
         for (int i = 0; i < Comb::count; ++i) {
-#ifdef X_FRESHW
-            float w;
-            asm volatile("ld.global.nc.f32 %0, [%1];" : "=f"(w) : "l"(at.in(window, i)));
-            points[i] = points[i] * w;
-#else
             points[i] = points[i] * __ldg(at.in(window, i));
-#endif
         }
     }
 
