@@ -52,6 +52,18 @@ function(gpudsp_add_cpp_tests)
         set_tests_properties(cpp_${suite} PROPERTIES TIMEOUT ${GPUDSP_TEST_SECONDS}
             ENVIRONMENT GR_CONF_LOG_LOG_LEVEL=critical)
     endforeach()
+
+    # The paths of a smaller card, and of a machine with neither NVRTC nor a cache.
+    set(small_card GPUDSP_SHARED_KIB=64)
+    set(no_compiler GPUDSP_NVRTC=none XDG_CACHE_HOME=/dev/null)
+    foreach(suite psd_engines fourier_engines pfb_engines)
+        foreach(setting small_card no_compiler)
+            add_test(NAME cpp_${suite}_${setting}
+                COMMAND qa_gpudsp --run_test=${suite}/*_cuda --report_level=short)
+            set_tests_properties(cpp_${suite}_${setting} PROPERTIES
+                TIMEOUT ${GPUDSP_TEST_SECONDS} ENVIRONMENT "${${setting}}")
+        endforeach()
+    endforeach()
 endfunction()
 
 # A quick relative of scripts/test-install: this build, installed into a folder of its own.

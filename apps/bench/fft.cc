@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cases.h"
 #include "common/cpu_fft.h"
+#include "common/size_classes.h"
 #include "flowgraph.h"
 #include "fourier/engine.h"
 #include "psd/window.h"
+#include "sizes.h"
 
 #include <gnuradio/fft/fft_v.h>
 #include <gr-gpudsp/fft.h>
@@ -121,14 +123,16 @@ timing time_fftw(card& device, std::size_t size)
     return { planning, median(times) };
 }
 
+row time_fft(card& device, const std::string& name, const transform& job)
+{
+    const timing seconds = time_engine(device, name, job);
+    return { name, job.samples() / seconds.transform, "bare cuFFT", job.samples() / seconds.cufft };
+}
+
 void on_card(card& device, report& results, const std::string& name, const transform& job)
 {
     if (results.wants(name)) {
-        const timing seconds = time_engine(device, name, job);
-        results.add({ name,
-                      job.samples() / seconds.transform,
-                      "bare cuFFT",
-                      job.samples() / seconds.cufft });
+        results.add(time_fft(device, name, job));
     }
 }
 
@@ -148,13 +152,9 @@ flowgraph_result run_checked(const std::string& name, const std::string& device,
 
 std::size_t prime_below(std::size_t size)
 {
-    std::size_t factor = 2;
-    for (--size; factor * factor <= size; ++factor) {
-        if (size % factor == 0) {
-            --size;
-            factor = 1;
-        }
-    }
+    do {
+        --size;
+    } while (!sizes::prime.has(size));
     return size;
 }
 
@@ -281,4 +281,14 @@ const cases of_fft(fft_cases);
 const sweep of_fft_sizes("fft", "a sweep of sizes", fft_sweep);
 
 } // namespace
+
+sized_job fft_of_any_size()
+{
+    return { [](stream::queue& work, std::size_t size) {
+                const transform job(1, size, true);
+                stream::make_engine(work, job.shape, job.vectors());
+            },
+             [](card& device, const std::string& name, std::size_t size) { return time_fft(device, name, { 1, size, true }); } };
+}
+
 } // namespace gr::gpudsp::bench

@@ -4,6 +4,7 @@
 #include "cuda/discovery.h"
 #include "flowgraph.h"
 #include "psd/engine.h"
+#include "sizes.h"
 
 #include <gnuradio/blocks/complex_to_mag_squared.h>
 #include <gnuradio/blocks/integrate.h>
@@ -18,6 +19,7 @@ namespace {
 
 constexpr std::size_t stream_nfft = 4096;
 constexpr std::size_t stream_averages = 256;
+constexpr std::size_t usual_averages = 16;
 
 using input_reader = std::function<std::vector<std::complex<double>>(std::uint64_t)>;
 
@@ -32,9 +34,10 @@ void check_density(const std::string& name,
 {
     constexpr double noise_density = 2.0 / 3;
     const std::size_t bin = nfft / 3;
+    const std::size_t length = segment(0).size();
     auto weights = phasors(bin, nfft);
-    for (std::size_t n = 0; n < nfft; ++n) {
-        weights[n] *= std::pow(std::sin(pi * double(n) / double(nfft)), 2);
+    for (std::size_t n = 0; n < length; ++n) {
+        weights[n] *= std::pow(std::sin(pi * double(n) / double(length)), 2);
     }
     double expected = 0;
     for (std::size_t s = 0; s < averages; ++s) {
@@ -42,7 +45,7 @@ void check_density(const std::string& name,
         expected += std::norm(std::inner_product(
             samples.begin(), samples.end(), weights.begin(), std::complex(0.0)));
     }
-    expected /= 0.375 * double(nfft * averages); // Hann's sum of squares is 3 nfft / 8
+    expected /= 0.375 * double(length * averages); // Hann's mean square is 3 / 8
     const double actual = one_sided ? density[bin] / 2 : density[nfft / 2 + bin];
     require_close(name, std::abs(actual / expected - 1), 1e-5);
 
@@ -57,18 +60,10 @@ psd::layout half_overlap(std::size_t nfft, sample_type input = sample_type::cf32
 }
 
 /// With no `wanted_averages`, all segments are averaged.
-void on_card(card& device,
-             report& results,
-             const psd::layout& shape,
-             const std::string& variant = "",
-             std::optional<std::size_t> wanted_averages = 16)
+row time_psd(card& device, const std::string& name, const psd::layout& shape, std::optional<std::size_t> wanted_averages, std::size_t samples)
 {
     const std::size_t nfft = shape.nfft;
-    const std::string name = "psd/" + std::to_string(nfft) + variant;
-    if (!results.wants(name)) {
-        return;
-    }
-    const std::size_t segments = (case_samples - nfft) / shape.hop + 1;
+    const std::size_t segments = (samples - shape.nperseg) / shape.hop + 1;
     const std::size_t averages = wanted_averages.value_or(segments);
     const std::size_t outputs = segments / averages;
     const std::size_t bins = shape.bins();
@@ -77,22 +72,34 @@ void on_card(card& device,
                                           shape.detectors.size() * outputs * bins);
     const auto engine = stream::make_engine(device.queue(), shape);
     engine->set_averages(averages);
-    engine->set_window(psd::window(window_shape::hann, nfft));
+    engine->set_window(psd::window(window_shape::hann, shape.nperseg));
     const double seconds = device.seconds([&] {
         engine->restart();
         engine->process(
             { in.device.data(), 0 },
-            case_samples,
+            samples,
             { reinterpret_cast<std::byte*>(out.data()), outputs * bins * sizeof(float) });
     });
     const auto last =
         stream::fetch(device.queue(), out.data() + (outputs - 1) * bins, bins);
     const auto segment = [&](std::size_t s) {
-        return in.host.values(((outputs - 1) * averages + s) * shape.hop, nfft);
+        return in.host.values(((outputs - 1) * averages + s) * shape.hop, shape.nperseg);
     };
     check_density(name, last.data(), nfft, averages, segment, is_real(shape.input));
     const double library = device.seconds(device.cufft({ int(nfft) }, false, segments));
-    results.add({ name, case_samples / seconds, "bare cuFFT", case_samples / library });
+    return { name, double(samples) / seconds, "bare cuFFT", double(samples) / library };
+}
+
+void on_card(card& device,
+             report& results,
+             const psd::layout& shape,
+             const std::string& variant = "",
+             std::optional<std::size_t> wanted_averages = usual_averages)
+{
+    const std::string name = "psd/" + std::to_string(shape.nfft) + variant;
+    if (results.wants(name)) {
+        results.add(time_psd(device, name, shape, wanted_averages, case_samples));
+    }
 }
 
 void variants_on_card(card& device, report& results)
@@ -111,6 +118,9 @@ void variants_on_card(card& device, report& results)
     on_card(device, results, shape, "/3-detectors");
     shape.detectors.push_back(psd_detector::kurtosis);
     on_card(device, results, shape, "/4-detectors");
+    if (const std::string name = "psd/padded"; results.wants(name)) {
+        results.add(time_psd(device, name, { sample_type::cf32, 512, 256, 65536 }, std::nullopt, 256'000));
+    }
 }
 
 welch_psd::options stream_options(const std::string& device)
@@ -233,4 +243,11 @@ void psd_cases(card& device, report& results)
 const cases of_psd(psd_cases);
 
 } // namespace
+
+sized_job psd_of_any_size()
+{
+    return { [](stream::queue& work, std::size_t size) { stream::make_engine(work, half_overlap(size)); },
+             [](card& device, const std::string& name, std::size_t size) { return time_psd(device, name, half_overlap(size), usual_averages, case_samples); } };
+}
+
 } // namespace gr::gpudsp::bench

@@ -6,13 +6,19 @@ set(depends gnuradio "python3 (>= ${GPUDSP_PYTHON_VERSION})" "python3 (<< ${next
     python3-matplotlib python3-numpy python3-scipy python3-soundfile python3-tqdm
     python3-zmq)
 
+set(recommends python3-pyqt5 python3-pyqtgraph fonts-dejavu-core)
+
 # NVIDIA's packages tell dpkg-shlibdeps nothing, and their installer makes no package.
-if(GPUDSP_WITH_CUDA)
-    get_filename_component(cufft ${CUDA_cufft_LIBRARY} REALPATH)
-    execute_process(COMMAND dpkg-query --search ${cufft} OUTPUT_VARIABLE owner ERROR_QUIET)
-    if(owner MATCHES "^([^:]+):")
-        list(APPEND depends ${CMAKE_MATCH_1})
+function(gpudsp_add_owner packages library)
+    get_filename_component(file "${library}" REALPATH)
+    execute_process(COMMAND dpkg-query --search ${file} OUTPUT_VARIABLE owner ERROR_QUIET)
+    if(library AND owner MATCHES "^([^:]+):")
+        set(${packages} ${${packages}} ${CMAKE_MATCH_1} PARENT_SCOPE)
     endif()
+endfunction()
+if(GPUDSP_WITH_CUDA)
+    gpudsp_add_owner(depends "${CUDA_cufft_LIBRARY}")
+    gpudsp_add_owner(recommends "${CUDA_nvrtc_LIBRARY}")
 endif()
 
 set(CPACK_GENERATOR DEB)
@@ -25,7 +31,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION hamradio)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-pyqt5, python3-pyqtgraph, fonts-dejavu-core")
+list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS gnuradio-dev)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/prerm)
 include(CPack)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "common/cpu_fft.h"
 #include "stream/make_engine.h"
 #include "stream/pipeline.h"
 
@@ -10,6 +11,7 @@
 
 #include <complex>
 #include <cstdlib>
+#include <filesystem>
 #include <random>
 
 /// Defines a test whose body gets a `device` name, and runs it on the CPU, on the test
@@ -78,6 +80,22 @@ plain_dft(const std::vector<std::complex<double>>& points)
     return bins;
 }
 
+/// The same, but by FFTW where the definition would take long.
+inline std::vector<std::complex<double>>
+reference_dft(const std::vector<std::complex<double>>& points)
+{
+    if (points.size() <= 2048) {
+        return plain_dft(points);
+    }
+    cpu_fft<double> fft({ int(points.size()) }, cpu_fft<double>::kind::forward);
+    std::copy(points.begin(), points.end(), reinterpret_cast<std::complex<double>*>(fft.in()));
+    fft.run();
+    return { fft.out(), fft.out() + points.size() };
+}
+
+/// How many random sizes of a class to try. Only on a GPU does each have its own kernel.
+inline int sizes_to_try(const std::string& device) { return device == "cuda" ? 8 : 2; }
+
 /// |actual - expected| / |expected|
 template <typename Actual, typename Expected>
 double relative_error(const std::vector<Actual>& actual,
@@ -92,6 +110,19 @@ double relative_error(const std::vector<Actual>& actual,
     }
     return std::sqrt(error / norm);
 }
+
+struct temporary_folder {
+    std::filesystem::path path = std::filesystem::temp_directory_path() / ("gpudsp-" + std::to_string(std::random_device()()));
+
+    temporary_folder() { std::filesystem::create_directory(path); }
+    ~temporary_folder()
+    {
+        std::error_code ignored;
+        std::filesystem::remove_all(path, ignored);
+    }
+    temporary_folder(const temporary_folder&) = delete;
+    temporary_folder& operator=(const temporary_folder&) = delete;
+};
 
 /// A device with the queue to make an engine on.
 struct device_with_queue {

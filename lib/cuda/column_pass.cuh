@@ -19,20 +19,7 @@ struct column_job {
     int row_shift;
     int column_shift;
     float sign; ///< of the imaginary parts that are put out
-    int lead;   ///< how many thread blocks ahead to prefetch; 0 for none
 };
-
-/// Asks L2 for the start of each row of a tile.
-template <typename Fft>
-__device__ __forceinline__ void prefetch_tile(const void* first, int row_bytes)
-{
-#pragma unroll
-    for (int from = 0; from < Fft::size; from += Fft::threads * Fft::teams) {
-        if (const int row = from + threadIdx.x; row < Fft::size) {
-            prefetch(static_cast<const std::byte*>(first) + row * row_bytes);
-        }
-    }
-}
 
 /// A bin's place, `shift` further on in a circle of `size`.
 __device__ __forceinline__ int rotated(int index, int shift, int size)
@@ -59,10 +46,6 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void column_
     for (int i = 0; i < rows.count; ++i) {
         points[i] = *from.in(matrix, i);
     }
-    const int ahead = (int(block % job.tiles) - job.lead) * Fft::teams;
-    if (job.lead > 0 && ahead >= 0) {
-        prefetch_tile<Fft>(matrix + ahead, job.width * sizeof(*matrix));
-    }
     complex<float> roots[rows.count];
     job.roots.fill(roots, rows, column - job.column_shift);
 #pragma unroll
@@ -76,6 +59,9 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void column_
 #pragma unroll
     for (int i = 0; i < to.count; ++i) {
         if (wanted < job.width && to.owns(i)) {
+#ifdef X_STCS
+            __stcs((float2*)matrix + rotated(to[i], job.row_shift, Fft::size) * job.width + column, float2{ bins[i].re, bins[i].im * job.sign }); continue;
+#endif
             matrix[rotated(to[i], job.row_shift, Fft::size) * job.width + column] = { bins[i].re, bins[i].im * job.sign };
         }
     }

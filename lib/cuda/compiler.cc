@@ -2,7 +2,7 @@
 #include "cuda/compiler.h"
 
 #include "cuda/discovery.h"
-#include "cuda/disk_cache.h"
+#include "common/disk_cache.h"
 #include "cuda/shared_library.h"
 
 #include <cuda_runtime_api.h>

@@ -62,6 +62,7 @@ public:
         }
         d_limits.l2_bytes = attribute(cudaDevAttrL2CacheSize);
         d_limits.architecture = int(10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor));
+        d_limits.clusters = attribute(cudaDevAttrClusterLaunch) != 0 && built_architecture(index) >= 90;
     }
 
     kind type() const override { return kind::cuda; }

@@ -45,6 +45,14 @@ std::string gpu_problem(int index)
     return status == cudaSuccess ? "" : cudaGetErrorString(status);
 }
 
+int built_architecture(int index)
+{
+    cudaFuncAttributes attributes;
+    check(cudaSetDevice(index), "selecting the GPU");
+    check(cudaFuncGetAttributes(&attributes, probe), "loading a kernel");
+    return attributes.ptxVersion;
+}
+
 gpu_info describe_gpu(int index)
 {
     cudaDeviceProp card;

@@ -29,11 +29,15 @@ struct gpu_limits {
     std::size_t shared_bytes = 0; ///< the most that one thread block may have
     std::size_t l2_bytes = 0;
     int architecture = 0; ///< the compute capability, without its point
+    bool clusters = false; ///< whether the card and this build's code both have them
 };
 
 /// These take a queue of a CUDA device. stream_of() also makes that device the calling
 /// thread's current one, as a launch needs.
 cudaStream_t stream_of(stream::queue& work);
 const gpu_limits& limits_of(stream::queue& work);
+
+/// The architecture that the built-in kernels which a card runs were written for.
+int built_architecture(int index);
 
 } // namespace gr::gpudsp::cuda

@@ -30,29 +30,30 @@ class cuda_engine final : public engine
 public:
     cuda_engine(const layout& s, std::size_t usual_count, stream::queue& work)
         : d_shape(s),
+          d_usual_count(std::min(usual_count, most_points / s.points())),
           d_work(work),
-          d_kernels(cuda::fft_kernel::load(work, plan_kernels(s, cuda::limits_of(work).shared_bytes)))
+          d_unloaded(plan_kernels(s, cuda::limits_of(work).shared_bytes)),
+          d_row_factors(factors(s.rows, {}))
     {
-        if (!d_kernels.empty()) {
-            d_window = { work, s.cols };
-        }
-        if (d_kernels.empty() || (needs_only_transform() && !d_kernels[0].plan().fft.is_chirped())) {
-            d_library.emplace(work,
-                              s.dimensions(),
-                              is_double(s.input),
-                              std::min(usual_count, most_points / s.points()));
-        }
-        d_row_factors = factors(s.rows, {});
         set_window({});
     }
 
     void set_window(const std::vector<double>& window) override
     {
-        d_plain = d_library && needs_only_transform() && window.empty();
+        const bool bare = needs_only_transform() && window.empty();
+        if (!d_unloaded.empty() && (!bare || d_unloaded[0].fft.is_chirped())) {
+            d_window = { d_work, d_shape.cols };
+            d_kernels = cuda::fft_kernel::load(d_work, d_unloaded);
+            d_unloaded.clear();
+        }
+        d_plain = bare && (d_kernels.empty() || !d_kernels[0].plan().fft.is_chirped());
+        if ((d_plain || d_kernels.empty()) && !d_library) {
+            d_library.emplace(d_work, d_shape.dimensions(), is_double(d_shape.input), d_usual_count);
+        }
         if (d_kernels.empty()) {
             d_work.finish(); // kernels may still be reading the old factors
             d_col_factors = factors(d_shape.cols, window);
-        } else if (!d_plain) {
+        } else {
             std::vector<Real> values(window.begin(), window.end());
             values.resize(d_shape.cols, 1);
             d_window.assign(d_work, values);
@@ -119,7 +120,7 @@ private:
                                    int(s.input_rotation(s.cols)),
                                    int(s.output_rotation(s.cols)),
                                    out,
-                                   unsigned(d_kernels[0].resident_blocks() * cuda::tune("lead", 0) / 8) };
+                                   unsigned(d_kernels[0].resident_blocks() * cuda::tune("lead", 4) / 8) };
         if (d_kernels.size() == 1) {
             d_kernels[0].launch(divide_up<unsigned>(vectors, d_kernels[0].teams()), job);
         } else if constexpr (std::is_same_v<Real, float>) {
@@ -142,7 +143,7 @@ private:
             tiles = divide_up(done, pass->teams());
             pass->launch(job.vectors * (size / length) * tiles,
                          cuda::column_job{ job.out, done, tiles, length, job.output_rotation % length / done,
-                                           job.output_rotation % done, length == size ? job.sign : 1, int(pass->resident_blocks() * cuda::tune("lead2", 0) / 8) });
+                                           job.output_rotation % done, length == size ? job.sign : 1 });
             done = length;
         }
     }
@@ -168,9 +169,11 @@ private:
     }
 
     const layout d_shape;
+    const std::size_t d_usual_count;
     stream::queue& d_work;
     bool d_plain = false;
 
+    std::vector<cuda::kernel_plan> d_unloaded; ///< until something needs them
     std::vector<cuda::fft_kernel> d_kernels;
     device_array<Real> d_window;
 

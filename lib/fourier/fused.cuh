@@ -44,7 +44,11 @@ __device__ __forceinline__ void load_windowed(const fused_job<Real>& job,
     cuda::with_samples<Real, Type>(job.type, job.samples, [&](auto* samples) {
 #pragma unroll
         for (int i = 0; i < Count; ++i) {
+#ifdef X_LDCS
+            { float2 v = __ldcs((const float2*)samples + first + place(i)); points[i] = {v.x, v.y}; }
+#else
             points[i] = cuda::load<Real>(samples + first + place(i));
+#endif
         }
     });
 #pragma unroll
@@ -54,14 +58,14 @@ __device__ __forceinline__ void load_windowed(const fused_job<Real>& job,
     }
 }
 
-/// A team of threads owns one vector, from load to store. Where that is one thread, its
+/// A team of threads owns one vector, from load to store. Where that is small, its
 /// bins go out through shared memory, so that stores coalesce.
 template <typename Fft, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_fft(
     fused_job<typename Fft::real> job, const typename Fft::value* __restrict__ tables)
 {
     using point = typename Fft::value;
-    constexpr bool gathers = Fft::threads == 1;
+    constexpr bool gathers = Fft::threads < 16;
     const auto me = cuda::member::along<Fft>();
     const unsigned first_vector = blockIdx.x * Fft::teams;
     const unsigned vectors = min(job.vectors - first_vector, Fft::teams);
@@ -77,14 +81,26 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_f
         tables,
         [&](const auto& from, auto& points) {
             load_windowed<Type>(job, first, [&](int i) { return half_rotated<Fft::size>(from, i, job.input_rotation); }, points);
+#ifndef X_LATEP
             if (Fft::teams == 1 && from.first[0] == me.lane && job.lead > 0 && first_vector + job.lead < job.vectors) {
                 cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes,
                                Fft::size * job.sample_bytes, me.lane, Fft::threads);
             }
+#endif
         },
         [&](int i, point bin) {
+            if (gathers && i == 0) {
+                Fft::synchronise();
+            }
+#ifdef X_LATEP
+            if (i == 0 && Fft::teams == 1 && job.lead > 0 && first_vector + job.lead < job.vectors) cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes, Fft::size * job.sample_bytes, me.lane, Fft::threads);
+#endif
             if (me.team < vectors && to.owns(i) && (!Fft::overhangs || to[i] < Fft::size)) {
+#ifdef X_STCS
+                __stcs((float2*)out + half_rotated<Fft::size>(to, i, job.output_rotation), float2{ bin.re, bin.im * job.sign });
+#else
                 out[half_rotated<Fft::size>(to, i, job.output_rotation)] = { bin.re, bin.im * job.sign };
+#endif
             }
         });
     if constexpr (gathers) {
@@ -136,10 +152,6 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_p
     cuda::complex<float> points[from.count];
     cuda::complex<float> bins[to.count];
     load_windowed<Type>(job.whole, first, [&](int i) { return cuda::rotated(from[i], job.whole.input_rotation, size); }, points);
-    const int ahead = tile + job.whole.lead / vectors_in_turn * Fft::teams;
-    if (job.whole.lead > 0 && ahead < job.width) {
-        cuda::prefetch_tile<Fft>(static_cast<const std::byte*>(job.whole.samples) + (first + ahead) * job.whole.sample_bytes, job.width * job.whole.sample_bytes);
-    }
     Fft::run(points, bins, twiddles, reader, writer);
 
     const unsigned column = tile + writer.team;

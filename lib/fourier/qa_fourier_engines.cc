@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "common/qa_support.h"
+#include "common/size_classes.h"
 #include "fourier/engine.h"
 
 namespace gr::gpudsp::fourier {
@@ -16,7 +17,7 @@ void transform_line(exact* first, std::size_t stride, std::size_t length, const 
         line[n] = s.forward ? first[n * stride]
                             : std::conj(first[(n + half) % length * stride]);
     }
-    line = qa::plain_dft(line);
+    line = qa::reference_dft(line);
     for (std::size_t k = 0; k < length; ++k) {
         first[(s.forward ? (k + half) % length : k) * stride] =
             s.forward ? line[k] : std::conj(line[k]);
@@ -97,8 +98,30 @@ GPUDSP_TEST_ON_DEVICES(powers_of_two)
         check_options(device, 1, size);
         check<double>(device, { {}, 1, size, size < 512, true }, true, 5);
     }
-    check<float>(device, { {}, 1, 8192, true, true }, true, 3);
-    check<float>(device, { {}, 1, 16384, false, true }, true, 2);
+    for (std::size_t size = 8192; size <= (device == "cuda" ? 1 << 24 : 1 << 16); size *= 2) {
+        check<float>(device, { {}, 1, size, size % 3 == 1, true }, true, size < 1 << 20 ? 7 : 2);
+    }
+}
+
+GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
+{
+    qa::random_source random(1);
+    for (const size_class& kind : { sizes::on_chip, sizes::large, sizes::prime, size_class{ 12000, 29000, 7 }, size_class{ 2, 100, 100 } }) {
+        for (int n = 0; n < qa::sizes_to_try(device); ++n) {
+            const layout shape{ {}, 1, kind.draw(random), n % 2 == 0, n % 4 != 3 };
+            check<float>(device, shape, true, 6 + 9000 / shape.cols);
+            if (n == 1) {
+                check<double>(device, shape, true, 3);
+            }
+        }
+    }
+}
+
+GPUDSP_TEST_ON_DEVICES(an_odd_size_is_shifted_through_three_passes)
+{
+    for (const bool forward : { true, false }) {
+        check<float>(device, { {}, 1, device == "cuda" ? 14'348'907U : 59049U, forward, true }, true, 2);
+    }
 }
 
 GPUDSP_TEST_ON_DEVICES(other_sizes)

@@ -34,6 +34,8 @@ public:
 private:
     bool is_fused() const { return d_kernels.size() == 1; }
 
+    bool goes_straight_out() const { return has_whole_rows() && shape().batch == 1; }
+
     void load_map() override
     {
         std::vector<int> slots = map();
@@ -66,7 +68,8 @@ private:
 
     void load_kernels(bool complex_taps)
     {
-        const std::vector<gpu_plan> plans = plan_kernels(shape(), length(), complex_taps, cuda::limits_of(d_work).shared_bytes);
+        const cuda::gpu_limits& limits = cuda::limits_of(d_work);
+        const std::vector<gpu_plan> plans = plan_kernels(shape(), length(), complex_taps, limits.shared_bytes, limits.clusters);
         for (const gpu_plan& plan : plans) {
             if (!d_kernels.empty() && plan.kernels[0].source.name == d_plan.kernels[0].source.name) {
                 return;
@@ -101,7 +104,8 @@ private:
     std::size_t compute(const row_range& range) override
     {
         const layout& s = shape();
-        const std::size_t rows = is_fused() ? range.rows : std::min(range.rows, d_tile_rows);
+        const bool needs_no_tile = is_fused() || (!d_kernels.empty() && goes_straight_out());
+        const std::size_t rows = needs_no_tile ? range.rows : std::min(range.rows, d_tile_rows);
         const std::size_t phases = s.channels / std::gcd(s.channels, s.decimation);
         const bool slides = phases == 1 || d_kernels.size() == 2 ||
                             (phases * s.decimation < length() && rows >= fewest_sliding_rows * phases);
@@ -153,13 +157,13 @@ private:
         const unsigned groups = divide_up<unsigned>(job.rows, d_plan.rows * job.phases) * job.phases;
         d_kernels[0].launch(dim3(divide_up<unsigned>(width, d_plan.columns), groups, batch), first_pass_job{ job, width, rows });
         const unsigned tiles = divide_up(height, d_kernels[1].teams());
-        d_kernels[1].launch(batch * job.rows * tiles, cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1, 0 });
+        d_kernels[1].launch(batch * job.rows * tiles, cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1 });
     }
 
     void launch_passes(const filter_job& job, const output_map<Real>& to)
     {
         const unsigned batch = shape().batch;
-        const bool straight_out = to.whole_rows && batch == 1;
+        const bool straight_out = goes_straight_out();
         if (d_kernels.empty()) {
             const unsigned groups = divide_up(job.rows, pass_rows * job.phases) * job.phases;
             cuda::launch(d_filter_pass,

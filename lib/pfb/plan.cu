@@ -23,7 +23,7 @@ constexpr int low_group = 6;
 constexpr int tile_columns = 8;
 /// Below this, tile_fft is as fast as the memory.
 constexpr int smallest_chip_fft = 64;
-constexpr int largest_chip_fft = 4096;
+constexpr int largest_chip_fft = 8192;
 
 template <typename Real, typename Tap>
 class planning
@@ -31,7 +31,7 @@ class planning
     static constexpr int tallest_group = sizeof(Tap) == sizeof(float) ? tall_group : low_group;
 
 public:
-    planning(const layout& s, std::size_t shared_bytes) : d_shape(s), d_shared_bytes(shared_bytes) {}
+    planning(const layout& s, std::size_t shared_bytes, bool clusters) : d_shape(s), d_shared_bytes(shared_bytes), d_clusters(clusters) {}
 
     std::vector<gpu_plan> plans(std::size_t taps) const
     {
@@ -43,15 +43,17 @@ public:
                 found.push_back(*plan);
             }
         };
-        const bool has_tile_fft_only = is_power_of_two(channels) ? !std::is_same_v<Real, float> : any_size.is_possible() && channels < smallest_chip_fft;
-        if (!has_tile_fft_only && (channels >= smallest_chip_fft || !is_power_of_two(channels))) {
+        // The built-in kernel has its own transforms only for floats.
+        const bool wants_chip_fft = !any_size.is_possible() ||
+            (channels >= smallest_chip_fft && (std::is_same_v<Real, float> || !is_power_of_two(channels)));
+        if (wants_chip_fft) {
             if (const auto fft = planner::plan(channels, { use::tile, sizeof(cuda::complex<Real>) }, d_shared_bytes)) {
                 add(fused(*fft, fft->pitch(), false));
             }
         }
         const std::size_t period = std::lcm(d_shape.channels, d_shape.decimation);
         if constexpr (std::is_same_v<Real, float>) {
-            if (found.empty() && (period == d_shape.channels || period < taps)) {
+            if (found.empty() && channels > 1024 && (period == d_shape.channels || period < taps)) {
                 add(two_passes());
             }
         }
@@ -79,29 +81,39 @@ private:
 #endif
     }
 
-    /// Small tiles measured fastest: while one loads, others on the same multiprocessor
-    /// transform. A tile that leaves no room for another takes all the threads.
+    /// The rows of a group and the thread blocks that share them, if any way fits. Small
+    /// tiles measured fastest: while one loads, another on the multiprocessor transforms.
+    std::pair<unsigned, unsigned> sharing(std::size_t row_bytes) const
+    {
+        const unsigned widest = d_clusters ? tallest_group / 3 : 1;
+        for (unsigned cluster = 1; cluster <= widest; cluster *= 2) {
+            if (has_room_for_two(tallest_group / cluster * row_bytes)) {
+                return { tallest_group, cluster };
+            }
+        }
+        return { tallest_group / widest * row_bytes <= d_shared_bytes ? tallest_group : low_group, widest };
+    }
+
+    /// The card keeps a kibibyte of each block's shared memory for itself.
+    bool has_room_for_two(std::size_t bytes) const { return 2 * bytes + kibibyte <= d_shared_bytes; }
+
     std::optional<gpu_plan> fused(const planner::transform& fft, unsigned pitch, bool uses_tile_fft) const
     {
         constexpr unsigned fewest_threads = 64;
         const unsigned channels = fft.size;
-        const unsigned groups = cuda::tune("groups", std::max(2 * fewest_threads / channels, 1U));
+        const unsigned groups = std::max(2 * fewest_threads / channels, 1U);
         const std::size_t row_bytes = groups * pitch * fft.point_bytes;
-        const unsigned rows = cuda::tune("rows", tallest_group * row_bytes <= d_shared_bytes ? tallest_group : low_group);
-        const unsigned cluster = cuda::tune("cluster", 1);
-        const std::size_t bytes = rows / cluster * row_bytes + cuda::tune("pad", 0) * 1024;
+        const auto [rows, cluster] = sharing(row_bytes);
+        const std::size_t bytes = rows / cluster * row_bytes;
         const unsigned team = fft.shape.threads;
-        if (bytes > d_shared_bytes || team > most_fused_threads) {
+        if (bytes > d_shared_bytes || rows % cluster != 0 || team > most_fused_threads) {
             return std::nullopt;
         }
-        unsigned threads = 2 * bytes > d_shared_bytes ? most_fused_threads
-            : std::clamp(round_up(channels / 4, fewest_threads), fewest_threads, most_fused_threads / 2);
-        // Teams that span warps synchronise the block, so each should have as many rows.
-        unsigned teams = std::max(threads / team, 1U);
-        while (team > 32 && rows % teams != 0) {
-            --teams;
+        unsigned threads = most_fused_threads;
+        if (has_room_for_two(bytes)) {
+            threads = std::clamp(round_up(unsigned(fft.shape.size()) / 4, fewest_threads), fewest_threads, most_fused_threads / 2);
         }
-        threads = cuda::tune("threads", round_up(teams * team, 32U));
+        threads = cuda::tune("threads", std::max(threads, round_up(team, 32U)));
 
         const bool is_built_in = uses_tile_fft || (is_power_of_two(channels) && channels <= largest_chip_fft);
         std::vector<std::string> arguments{ name_of_real(), name_of_tap(), std::to_string(rows), cuda::argument_for(d_shape.input), fft.name() };
@@ -124,15 +136,16 @@ private:
             return std::nullopt;
         }
         const planner::transform& fft = parts->first;
-        const unsigned rows = cuda::tune("rows", tallest_group), columns = cuda::tune("columns", tile_columns);
+        const unsigned rows = tallest_group;
+        const unsigned columns = cuda::tune("columns", tile_columns);
         const cuda::kernel_plan first{
             { header, cuda::instance("pfb::filter_columns", { fft.name(), name_of_tap(), std::to_string(rows), std::to_string(columns), cuda::argument_for(d_shape.input) }) },
             cuda::built_in<float, use::tile, 0, planner::tile_part, planner::tile_part>(fft.size, [](auto* null) {
                 return filter_columns<pointee<decltype(null)>, Tap, tallest_group, tile_columns, cuda::any_type>;
             }),
             fft,
-            cuda::tune("threads", 128),
-            std::size_t(rows) * columns * fft.pitch() * fft.point_bytes + cuda::tune("pad", 0) * 1024
+            int(most_fused_threads / 2),
+            std::size_t(rows) * columns * fft.pitch() * fft.point_bytes
         };
         if (first.shared_bytes > d_shared_bytes) {
             return std::nullopt;
@@ -142,24 +155,25 @@ private:
 
     const layout& d_shape;
     std::size_t d_shared_bytes;
+    bool d_clusters;
 };
 
 template <typename Real>
-std::vector<gpu_plan> plans_for(const layout& s, std::size_t taps, bool complex_taps, std::size_t shared_bytes)
+std::vector<gpu_plan> plans_for(const layout& s, std::size_t taps, bool complex_taps, std::size_t shared_bytes, bool clusters)
 {
-    return complex_taps ? planning<Real, cuda::complex<Real>>(s, shared_bytes).plans(taps)
-                        : planning<Real, Real>(s, shared_bytes).plans(taps);
+    return complex_taps ? planning<Real, cuda::complex<Real>>(s, shared_bytes, clusters).plans(taps)
+                        : planning<Real, Real>(s, shared_bytes, clusters).plans(taps);
 }
 
 } // namespace
 
-std::vector<gpu_plan> plan_kernels(const layout& shape, std::size_t taps, bool complex_taps, std::size_t shared_bytes)
+std::vector<gpu_plan> plan_kernels(const layout& shape, std::size_t taps, bool complex_taps, std::size_t shared_bytes, bool clusters)
 {
     if (taps > longest_sum * shape.channels) {
         return {};
     }
-    return is_double(shape.input) ? plans_for<double>(shape, taps, complex_taps, shared_bytes)
-                                  : plans_for<float>(shape, taps, complex_taps, shared_bytes);
+    return is_double(shape.input) ? plans_for<double>(shape, taps, complex_taps, shared_bytes, clusters)
+                                  : plans_for<float>(shape, taps, complex_taps, shared_bytes, clusters);
 }
 
 } // namespace gr::gpudsp::pfb

@@ -33,7 +33,7 @@ std::optional<transform> plan_padded(std::size_t size, std::size_t points, const
 /// The sizes of the parts that powers of two are split into, all of which are built in.
 constexpr int shortest_row = 256;
 constexpr int longest_row = 4096;
-constexpr int shortest_pass = 64;
+constexpr int shortest_pass = 32;
 constexpr int longest_column = 4096;
 constexpr int tile_part = 64;
 

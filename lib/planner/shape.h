@@ -23,6 +23,7 @@ enum class layout {
 
 struct fft_shape {
     static constexpr int most_stages = 5;
+    static constexpr int largest_radix = 32;
 
     int threads; ///< of a team, which does one transform
     int teams;   ///< in a thread block
@@ -133,20 +134,11 @@ struct demand {
     int kept = 0; ///< the registers that each bin takes besides its point
 };
 
-/// The threads that fit on a multiprocessor if each holds `points` points.
-constexpr int resident_threads(int points, const demand& wanted)
-{
-    constexpr int all_registers = 65536;
-    constexpr int for_the_rest = 40;
-    const int held = points * (wanted.point_bytes / 4 + wanted.kept);
-    const int registers = held + (wanted.kind == use::sums ? held / 2 : 0) + for_the_rest;
-    return bounded(all_registers / registers / 128 * 128, 256, 1024);
-}
-
-/// The most points that a multiprocessor's registers hold, if some totals may spill.
+/// The largest transform on chip. Three quarters of the registers may go to totals.
 constexpr int most_points(const demand& wanted)
 {
-    return wanted.point_bytes > 8 ? 8192 : lesser(24576, 81920 / (2 + wanted.kept));
+    constexpr int in_shared_memory = 227 * 1024 / 8;
+    return wanted.point_bytes > 8 ? 6144 : lesser(in_shared_memory, 49152 / greater(wanted.kept, 1));
 }
 
 constexpr int largest_power_of_two(const demand& wanted)
@@ -158,26 +150,38 @@ constexpr int largest_power_of_two(const demand& wanted)
     return size;
 }
 
-/// Powers of two need no search, so their kernels can be built in.
+/// The columns in a tile: whole cache lines of a row, as far as the tile stays on chip.
+constexpr int tile_columns(int size, int threads)
+{
+    return size > 2048 ? 4 : size > 1024 ? 8 : greater(16, 256 / threads / 16 * 16);
+}
+
+/// Powers of two need no search, so their kernels can be built in. These shapes measured
+/// fastest, even where a few registers spill.
 constexpr fft_shape power_of_two_shape(int size, const demand& wanted)
 {
+    const bool sums = wanted.kind == use::sums;
     const bool columns = wanted.kind == use::columns;
     int points = size <= 8 ? size : size == 16 ? 4 : size <= 64 ? 8 : size <= 4096 ? 16 : 32;
     if (wanted.point_bytes > 8) {
         points = lesser(points, 8);
-    } else if (columns && size <= 32) {
-        points = size;
-    } else if (size == 1024 && wanted.kind == use::tile) {
-        points = 32;
+    } else if ((columns && size <= 16) || (wanted.kind == use::tile && size == 1024)) {
+        points = lesser(size, 32);
     }
     fft_shape shape{ size / points, 1, 1, columns ? layout::columns : layout::rows, {} };
+    // 16 twice is cheaper than 32 and 8.
     for (int stage = 0, left = size; left > 1; left /= shape.radices[stage++]) {
-        shape.radices[stage] = lesser(points, left);
+        shape.radices[stage] = left == 256 ? lesser(points, 16) : lesser(points, left);
     }
-    shape.teams = columns ? bounded(8192 / size, 4, greater(256 / shape.threads, 16))
-                  : wanted.kind == use::sums && shape.threads > warp_threads ? 1
-                          : greater(128 / shape.threads, 1);
-    shape.blocks = greater(resident_threads(points, wanted) / shape.block_threads(), 1);
+    if (sums && size > (wanted.kept > 1 ? 8192 : 4096)) {
+        shape.kind = layout::in_place;
+        shape.threads = wanted.kept > 1 ? 256 : shape.threads;
+    }
+    shape.teams = columns ? tile_columns(size, shape.threads)
+                  : sums && shape.threads > warp_threads ? 1 : greater(128 / shape.threads, 1);
+    const int held = points * (wanted.point_bytes / 4 + wanted.kept);
+    const int resident = held <= 24 || columns ? 1024 : held <= 48 ? (sums && size < 4096 ? 640 : 768) : held <= 128 ? 512 : 256;
+    shape.blocks = greater(resident / shape.block_threads(), 1);
     return shape;
 }
 

@@ -49,7 +49,7 @@ public:
         const std::size_t length = d_kernels.empty() ? s.nfft : summer().size();
         d_slices = { unsigned(s.nfft / length), unsigned(length) };
         d_teams = d_kernels.empty() ? divide_up(cuda::limits_of(work).threads, s.nfft)
-                                    : resident_teams() * cuda::tune("over", 1) / d_slices.count.value();
+                                    : resident_teams() / d_slices.count.value();
         d_teams = std::clamp<std::size_t>(d_teams, 1, most_grid_rows);
         d_most_segments = d_teams * run_plan::longest_run;
         if (d_plan.way != method::fused) {

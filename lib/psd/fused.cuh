@@ -63,7 +63,7 @@ struct welch_job {
 };
 
 /// Welch's method with no spectrum written to device memory.
-template <typename Fft, typename Accumulator, detrending Way, int Type>
+template <typename Fft, typename Accumulator, detrending Way, int Type, bool MayPad>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_welch(
     welch_job job, const point* __restrict__ tables)
 {
@@ -73,7 +73,7 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_w
             if constexpr (Way == detrending::from_pass) {
                 in.template load_detrended<Type>(segment, at, points);
             } else {
-                in.template load<Type>(segment, at, Fft::overhangs || in.nperseg < Fft::size, points);
+                in.template load<Type>(segment, at, Fft::overhangs || (MayPad && in.nperseg < Fft::size), points);
             }
 #ifndef X_NOP
             if (segment + 1 < end && (!Fft::in_place || at.first[0] == lane)) {

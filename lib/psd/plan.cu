@@ -28,9 +28,9 @@ struct kernels {
     {
         const std::size_t for_means = Way == detrending::own_mean ? 2 * fft.shape.threads / 32 * sizeof(point) : 0;
         const std::string way = "psd::detrending(" + std::to_string(int(Way)) + ")";
-        return { { header, cuda::instance("psd::fused_welch", { fft.name(), Accumulator::name, way, cuda::argument_for(s.input) }) },
+        return { { header, cuda::instance("psd::fused_welch", { fft.name(), Accumulator::name, way, cuda::argument_for(s.input), s.nperseg < s.nfft || cuda::tune("any", 0) ? "true" : "false" }) },
                  cuda::built_in<float, use::sums, kept, smallest_fused, planner::largest_power_of_two({ use::sums, 8, kept })>(
-                     fft.size, [](auto* null) { return fused_welch<pointee<decltype(null)>, Accumulator, Way, cuda::any_type>; }),
+                     fft.size, [](auto* null) { return fused_welch<pointee<decltype(null)>, Accumulator, Way, cuda::any_type, true>; }),
                  fft,
                  fft.shape.block_threads(),
                  fft.trade_bytes() + for_means };

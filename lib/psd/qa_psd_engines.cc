@@ -2,6 +2,7 @@
 // Both PSD engines against the definition, and the block as C++ programs use it.
 
 #include "common/qa_support.h"
+#include "common/size_classes.h"
 #include "psd/engine.h"
 
 #include <gnuradio/blocks/vector_sink.h>
@@ -37,7 +38,7 @@ std::vector<double> segment_power(const std::complex<float>* samples, const layo
     }
     points.resize(shape.nfft);
     std::vector<double> power;
-    for (const auto& bin : qa::plain_dft(points)) {
+    for (const auto& bin : qa::reference_dft(points)) {
         power.push_back(std::norm(bin));
     }
     return power;
@@ -117,20 +118,47 @@ layout layout_of(std::size_t nfft, std::size_t detectors)
 
 BOOST_AUTO_TEST_SUITE(psd_engines)
 
-GPUDSP_TEST_ON_DEVICES(each_kernel_matches_the_definition)
+GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
 {
-    for (const std::size_t nfft :
-         { 6, 64, 128, 256, 512, 1000, 1024, 1200, 2048, 4096 }) {
-        for (const std::size_t detectors : { 1, 3, 4 }) {
-            check_engine(device, layout_of(nfft, detectors), 11, 5, 30 * nfft);
+    qa::random_source random(1);
+    // The last two are the largest sizes on chip, and sizes with any factors.
+    for (const size_class& kind : { sizes::on_chip, sizes::large, sizes::prime, size_class{ 12000, 29000, 7 }, size_class{ 16, 40000, 40000 } }) {
+        for (int n = 0; n < qa::sizes_to_try(device); ++n) {
+            layout shape = layout_of(kind.draw(random), std::array{ 1, 1, 3, 4 }.at(n % 4));
+            shape.nperseg -= n % 2 * qa::uniform(random, 0, shape.nfft / 2);
+            shape.hop = qa::uniform(random, shape.nperseg / 4, shape.nperseg + 9);
+            shape.detrend = psd_detrend(n % 3);
+            check_engine(device, shape, qa::uniform(random, 3, 9), 2, 9 * shape.nfft);
         }
     }
-    check_engine(device, layout_of(8192, 1), 7, 2, 50'000);
+}
+
+GPUDSP_TEST_ON_DEVICES(each_kernel_matches_the_definition)
+{
+    for (const std::size_t detectors : { 1, 3, 4 }) {
+        for (std::size_t nfft = 8; nfft <= 65536; nfft *= 2) {
+            check_engine(device, layout_of(nfft, detectors), 11, 3, 30 * nfft);
+        }
+        check_engine(device, layout_of(1200, detectors), 11, 5, 36'000);
+    }
+}
+
+GPUDSP_TEST_ON_DEVICES(a_padded_segment_is_summed_in_slices)
+{
+    for (const auto& [nperseg, nfft] : { std::pair(40, 32768), { 512, 65536 }, { 3000, 65536 }, { 700, 60000 }, { 30000, 65536 } }) {
+        for (const std::size_t detectors : { 1, 4 }) {
+            layout shape = layout_of(nfft, detectors);
+            shape.nperseg = nperseg;
+            shape.hop = nperseg / 2;
+            shape.detrend = detectors == 1 ? psd_detrend::linear : psd_detrend::none;
+            check_engine(device, shape, 13, 2, 8 * shape.nperseg);
+        }
+    }
 }
 
 GPUDSP_TEST_ON_DEVICES(averages_span_any_number_of_launches)
 {
-    for (const std::size_t nfft : { 60, 64 }) {
+    for (const std::size_t nfft : { 14, 60, 64 }) {
         check_engine(device, layout_of(nfft, 1), 1, 3000, 20'000);
         check_engine(device, layout_of(nfft, 4), 2, 1000, 20'000);
         check_engine(device, layout_of(nfft, 4), 1000, 7, 100'000);
@@ -140,7 +168,7 @@ GPUDSP_TEST_ON_DEVICES(averages_span_any_number_of_launches)
 
 GPUDSP_TEST_ON_DEVICES(segments_are_detrended_and_padded)
 {
-    for (const std::size_t nfft : { 250, 256, 2048 }) {
+    for (const std::size_t nfft : { 250, 256, 257, 2048, 16384, 40000 }) {
         for (const auto detrend : { psd_detrend::constant, psd_detrend::linear }) {
             layout shape = layout_of(nfft, 1);
             shape.nperseg = nfft - 55;

@@ -114,6 +114,8 @@ std::vector<gpu_info> gpus()
     return found;
 }
 
+std::string compiler_problem() { return cuda::compiler_problem(); }
+
 std::string cuda_problem()
 {
     std::string problem;

@@ -14,6 +14,7 @@ from .gpudsp_python import (
     block,
     channelizer,
     channelizer_taps,
+    compiler_problem,
     cuda_problem,
     fft,
     fft2d,

@@ -27,6 +27,8 @@ def run(args: argparse.Namespace) -> None:
         rows.append((f"cuda:{gpu.index}", text + problem))
     if problem := gpudsp.cuda_problem():
         rows.append(("No usable GPU", problem))
+    elif problem := gpudsp.compiler_problem():
+        rows.append(("No NVRTC", f"{problem}, so only powers of two are at full speed"))
     if device := os.environ.get("GPUDSP_DEVICE"):
         rows.append(("GPUDSP_DEVICE", device))
     for label, text in rows:

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "cuda/disk_cache.h"
+#include "common/disk_cache.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-namespace gr::gpudsp::cuda {
+namespace gr::gpudsp {
 namespace {
 
 namespace fs = std::filesystem;
@@ -96,4 +96,4 @@ void disk_cache::trim() const
     }
 }
 
-} // namespace gr::gpudsp::cuda
+} // namespace gr::gpudsp

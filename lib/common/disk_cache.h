@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-namespace gr::gpudsp::cuda {
+namespace gr::gpudsp {
 
 /// Keeps values in a folder, one to a file, for any number of processes at once. It only
 /// saves time, so it never fails: what cannot be read is missing, and what cannot be
@@ -33,4 +33,4 @@ private:
     std::size_t d_most_bytes;
 };
 
-} // namespace gr::gpudsp::cuda
+} // namespace gr::gpudsp
