@@ -126,7 +126,10 @@ timing time_fftw(card& device, std::size_t size)
 row time_fft(card& device, const std::string& name, const transform& job)
 {
     const timing seconds = time_engine(device, name, job);
-    return { name, job.samples() / seconds.transform, "bare cuFFT", job.samples() / seconds.cufft };
+    return { name,
+             job.samples() / seconds.transform,
+             "bare cuFFT",
+             job.samples() / seconds.cufft };
 }
 
 void on_card(card& device, report& results, const std::string& name, const transform& job)
@@ -288,7 +291,9 @@ sized_job fft_of_any_size()
                 const transform job(1, size, true);
                 stream::make_engine(work, job.shape, job.vectors());
             },
-             [](card& device, const std::string& name, std::size_t size) { return time_fft(device, name, { 1, size, true }); } };
+             [](card& device, const std::string& name, std::size_t size) {
+                 return time_fft(device, name, { 1, size, true });
+             } };
 }
 
 } // namespace gr::gpudsp::bench

@@ -60,7 +60,11 @@ psd::layout half_overlap(std::size_t nfft, sample_type input = sample_type::cf32
 }
 
 /// With no `wanted_averages`, all segments are averaged.
-row time_psd(card& device, const std::string& name, const psd::layout& shape, std::optional<std::size_t> wanted_averages, std::size_t samples)
+row time_psd(card& device,
+             const std::string& name,
+             const psd::layout& shape,
+             std::optional<std::size_t> wanted_averages,
+             std::size_t samples)
 {
     const std::size_t nfft = shape.nfft;
     const std::size_t segments = (samples - shape.nperseg) / shape.hop + 1;
@@ -119,7 +123,8 @@ void variants_on_card(card& device, report& results)
     shape.detectors.push_back(psd_detector::kurtosis);
     on_card(device, results, shape, "/4-detectors");
     if (const std::string name = "psd/padded"; results.wants(name)) {
-        results.add(time_psd(device, name, { sample_type::cf32, 512, 256, 65536 }, std::nullopt, 256'000));
+        results.add(time_psd(
+            device, name, { sample_type::cf32, 512, 256, 65536 }, std::nullopt, 256'000));
     }
 }
 
@@ -246,8 +251,13 @@ const cases of_psd(psd_cases);
 
 sized_job psd_of_any_size()
 {
-    return { [](stream::queue& work, std::size_t size) { stream::make_engine(work, half_overlap(size)); },
-             [](card& device, const std::string& name, std::size_t size) { return time_psd(device, name, half_overlap(size), usual_averages, case_samples); } };
+    return { [](stream::queue& work, std::size_t size) {
+                stream::make_engine(work, half_overlap(size));
+            },
+             [](card& device, const std::string& name, std::size_t size) {
+                 return time_psd(
+                     device, name, half_overlap(size), usual_averages, case_samples);
+             } };
 }
 
 } // namespace gr::gpudsp::bench

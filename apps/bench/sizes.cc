@@ -37,11 +37,13 @@ double seconds_to_make(stream::queue& work, const sized_job& job, std::size_t si
 }
 
 /// Makes each engine once, on several threads, as its kernels may need compiling.
-std::vector<double> first_uses(card& device, const sized_job& job, const std::vector<std::size_t>& sizes)
+std::vector<double>
+first_uses(card& device, const sized_job& job, const std::vector<std::size_t>& sizes)
 {
     std::vector<double> seconds(sizes.size());
     std::atomic<std::size_t> next = 0;
-    std::vector<std::future<void>> workers(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
+    std::vector<std::future<void>> workers(
+        std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
     for (auto& worker : workers) {
         worker = std::async(std::launch::async, [&] {
             const auto work = device.queue().owner().make_queue();
@@ -66,31 +68,57 @@ std::string bar_of(double ratio)
     return bar.insert(unit, "|");
 }
 
-void sweep_class(card& device, report& results, const std::string& title, const sized_job& job, const size_class& kind, std::mt19937_64& random)
+void sweep_class(card& device,
+                 report& results,
+                 const std::string& title,
+                 const sized_job& job,
+                 const size_class& kind,
+                 std::mt19937_64& random)
 {
     std::set<std::size_t> drawn;
-    for (const std::size_t count = in_range("--count", asked_sizes.count, 1, 200); drawn.size() < count;) {
+    for (const std::size_t count = in_range("--count", asked_sizes.count, 1, 200);
+         drawn.size() < count;) {
         drawn.insert(kind.draw(random));
     }
-    const auto name_of = [&](std::size_t size) { return title + "/" + std::to_string(size); };
+    const auto name_of = [&](std::size_t size) {
+        return title + "/" + std::to_string(size);
+    };
     std::vector<std::size_t> wanted;
-    std::copy_if(drawn.begin(), drawn.end(), std::back_inserter(wanted), [&](std::size_t size) { return results.wants(name_of(size)); });
+    std::copy_if(drawn.begin(),
+                 drawn.end(),
+                 std::back_inserter(wanted),
+                 [&](std::size_t size) { return results.wants(name_of(size)); });
     if (wanted.empty()) {
         return;
     }
     const std::vector<double> first = first_uses(device, job, wanted);
-    std::printf("\n%-10s %7s %7s %8s %8s %6s\n", title.c_str(), "GS/s", "cuFFT", "first ms", "later ms", "ratio");
+    std::printf("\n%-10s %7s %7s %8s %8s %6s\n",
+                title.c_str(),
+                "GS/s",
+                "cuFFT",
+                "first ms",
+                "later ms",
+                "ratio");
     std::vector<double> ratios;
     for (std::size_t i = 0; i < wanted.size(); ++i) {
         const double later = seconds_to_make(device.queue(), job, wanted[i]);
         const row result = job.measure(device, name_of(wanted[i]), wanted[i]);
         ratios.push_back(result.rate / result.baseline_rate);
-        std::printf("%10zu %7.1f %7.1f %8.0f %8.1f %6.2f %s\n", wanted[i], result.rate / 1e9, result.baseline_rate / 1e9,
-                    1e3 * first[i], 1e3 * later, ratios.back(), bar_of(ratios.back()).c_str());
+        std::printf("%10zu %7.1f %7.1f %8.0f %8.1f %6.2f %s\n",
+                    wanted[i],
+                    result.rate / 1e9,
+                    result.baseline_rate / 1e9,
+                    1e3 * first[i],
+                    1e3 * later,
+                    ratios.back(),
+                    bar_of(ratios.back()).c_str());
         std::fflush(stdout);
         results.keep(result);
     }
-    std::printf("%s: least %.2f, median %.2f\n", title.c_str(), *std::min_element(ratios.begin(), ratios.end()), median(ratios));
+    std::printf("%s: least %.2f, median %.2f\n",
+                title.c_str(),
+                *std::min_element(ratios.begin(), ratios.end()),
+                median(ratios));
 }
 
 void sizes_sweep(card& device, report& results)
@@ -106,7 +134,10 @@ void sizes_sweep(card& device, report& results)
     sweep_class(device, results, "fft/prime", fft_of_any_size(), sizes::prime, random);
 }
 
-const sweep of_random_sizes("sizes", "random sizes of each class, against cuFFT", sizes_sweep, add_sizes_flags);
+const sweep of_random_sizes("sizes",
+                            "random sizes of each class, against cuFFT",
+                            sizes_sweep,
+                            add_sizes_flags);
 
 } // namespace
 } // namespace gr::gpudsp::bench

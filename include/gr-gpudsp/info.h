@@ -26,8 +26,8 @@ std::vector<gpu_info> gpus();
 /// Why no GPU is usable; empty if one is.
 std::string cuda_problem();
 
-/// Why kernels cannot be compiled at run time, which leaves sizes other than powers of two
-/// to cuFFT; empty if they can.
+/// Why kernels cannot be compiled at run time, which leaves sizes other than powers of
+/// two to cuFFT; empty if they can.
 std::string compiler_problem();
 
 } // namespace gr::gpudsp

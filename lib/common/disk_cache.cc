@@ -68,7 +68,9 @@ void disk_cache::keep(const std::string& key, const std::string& value) const
     fs::create_directories(d_folder, ignored);
     // Renaming is atomic, so that others see the whole file or none.
     const fs::path draft = d_folder / ("draft-" + std::to_string(std::random_device()()));
-    if ((std::ofstream(draft, std::ios::binary) << seal(key, value) << '\n' << value).flush()) {
+    if ((std::ofstream(draft, std::ios::binary) << seal(key, value) << '\n'
+                                                << value)
+            .flush()) {
         fs::rename(draft, d_folder / digest(key), ignored);
     }
     fs::remove(draft, ignored);
@@ -79,7 +81,8 @@ void disk_cache::trim() const
 {
     std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> files;
     std::error_code fault;
-    for (fs::directory_iterator at(d_folder, fault), end; !fault && at != end; at.increment(fault)) {
+    for (fs::directory_iterator at(d_folder, fault), end; !fault && at != end;
+         at.increment(fault)) {
         std::error_code gone;
         const std::uintmax_t bytes = at->file_size(gone);
         if (!gone) {

@@ -19,7 +19,8 @@ public:
     static std::filesystem::path usual_folder();
 
     /// Past `most_bytes`, the files that were used longest ago go.
-    explicit disk_cache(std::filesystem::path folder, std::size_t most_bytes = 256 * mebibyte)
+    explicit disk_cache(std::filesystem::path folder,
+                        std::size_t most_bytes = 256 * mebibyte)
         : d_folder(std::move(folder)), d_most_bytes(most_bytes)
     {}
 

@@ -88,7 +88,8 @@ reference_dft(const std::vector<std::complex<double>>& points)
         return plain_dft(points);
     }
     cpu_fft<double> fft({ int(points.size()) }, cpu_fft<double>::kind::forward);
-    std::copy(points.begin(), points.end(), reinterpret_cast<std::complex<double>*>(fft.in()));
+    std::copy(
+        points.begin(), points.end(), reinterpret_cast<std::complex<double>*>(fft.in()));
     fft.run();
     return { fft.out(), fft.out() + points.size() };
 }
@@ -112,7 +113,8 @@ double relative_error(const std::vector<Actual>& actual,
 }
 
 struct temporary_folder {
-    std::filesystem::path path = std::filesystem::temp_directory_path() / ("gpudsp-" + std::to_string(std::random_device()()));
+    std::filesystem::path path = std::filesystem::temp_directory_path() /
+                                 ("gpudsp-" + std::to_string(std::random_device()()));
 
     temporary_folder() { std::filesystem::create_directory(path); }
     ~temporary_folder()

@@ -24,8 +24,9 @@ struct size_class {
 
     bool has(std::size_t size) const
     {
-        return most_factor > 0 ? largest_factor(size, most_factor) <= most_factor
-                               : largest_factor(size, std::size_t(std::sqrt(size))) == size;
+        return most_factor > 0
+                   ? largest_factor(size, most_factor) <= most_factor
+                   : largest_factor(size, std::size_t(std::sqrt(size))) == size;
     }
 
     /// Each octave is as likely as the next. A seed gives the same sizes everywhere.
@@ -33,7 +34,8 @@ struct size_class {
     {
         for (;;) {
             const double place = std::ldexp(double(random()), -64);
-            auto size = std::size_t(double(low) * std::pow(double(high + 1) / double(low), place));
+            auto size = std::size_t(double(low) *
+                                    std::pow(double(high + 1) / double(low), place));
             while (size <= high && !has(size)) {
                 ++size;
             }

@@ -26,7 +26,8 @@ struct member {
     template <typename Fft>
     __device__ __forceinline__ static member across()
     {
-        return { int(threadIdx.x % Fft::teams), int(threadIdx.x / Fft::teams % Fft::threads) };
+        return { int(threadIdx.x % Fft::teams),
+                 int(threadIdx.x / Fft::teams % Fft::threads) };
     }
 };
 
@@ -52,15 +53,23 @@ __device__ __forceinline__ void twiddle(Value (&wing)[Radix], const Value* facto
 /// Its arguments are those of a planner::fft_shape.
 ///
 /// A team of threads does one transform. The stages are Stockham's: each does butterflies
-/// in registers, and the team trades points through shared memory between them. All threads
-/// of a warp must call together, and all of the block unless a team lies within a warp.
-template <typename Real, int Threads, int Teams, int Blocks, planner::layout Layout, int... Radices>
+/// in registers, and the team trades points through shared memory between them. All
+/// threads of a warp must call together, and all of the block unless a team lies within a
+/// warp.
+template <typename Real,
+          int Threads,
+          int Teams,
+          int Blocks,
+          planner::layout Layout,
+          int... Radices>
 class chip_fft
 {
 public:
     using real = Real;
     using value = complex<Real>;
-    static constexpr planner::fft_shape shape{ Threads, Teams, Blocks, Layout, { Radices... } };
+    static constexpr planner::fft_shape shape{
+        Threads, Teams, Blocks, Layout, { Radices... }
+    };
     static constexpr int size = shape.size();
     static constexpr int stages = shape.stages();
     static constexpr int threads = Threads;
@@ -79,10 +88,13 @@ public:
 
     /// The points that a thread brings, and the bins that it is left with.
     __device__ __forceinline__ static inputs points_of(member me) { return held<0>(me); }
-    __device__ __forceinline__ static outputs bins_of(member me) { return held<stages - 1>(me); }
+    __device__ __forceinline__ static outputs bins_of(member me)
+    {
+        return held<stages - 1>(me);
+    }
 
-    /// A thread may change its place before the last stage, from `me` to `later`. A team's
-    /// shared memory is `Pitch` points, from its number times that on.
+    /// A thread may change its place before the last stage, from `me` to `later`. A
+    /// team's shared memory is `Pitch` points, from its number times that on.
     template <int Pitch = pitch>
     __device__ __forceinline__ static void run(value (&points)[inputs::count],
                                                value (&bins)[outputs::count],
@@ -112,7 +124,8 @@ private:
 #pragma unroll
         for (int round = 0; round < at.rounds; ++round) {
             const int index = me.lane + round * threads;
-            const bool exists = (round + 1) * threads <= butterflies || index < butterflies;
+            const bool exists =
+                (round + 1) * threads <= butterflies || index < butterflies;
             at.first[round] = exists ? index : butterflies - 1;
             at.own[round] = exists && me.active;
         }
@@ -131,11 +144,12 @@ private:
     }
 
     template <int Stage, int Pitch>
-    __device__ __forceinline__ static void run_from(value (&data)[stage_comb<Stage>::count],
-                                                    value (&bins)[outputs::count],
-                                                    const value* twiddles,
-                                                    member me,
-                                                    member later)
+    __device__ __forceinline__ static void
+    run_from(value (&data)[stage_comb<Stage>::count],
+             value (&bins)[outputs::count],
+             const value* twiddles,
+             member me,
+             member later)
     {
         butterflies<Stage>(data, twiddles, me);
         if constexpr (Stage + 1 < stages) {
@@ -168,7 +182,9 @@ private:
                 wing[r] = data[round + r * at.rounds];
             }
             if constexpr (Stage > 0) {
-                twiddle<done>(wing, twiddles + (at.first[round] - quotient<done>(at, round) * done));
+                twiddle<done>(wing,
+                              twiddles +
+                                  (at.first[round] - quotient<done>(at, round) * done));
             }
             dft(wing);
 #pragma unroll
@@ -188,7 +204,8 @@ private:
 #pragma unroll
         for (int i = 0; i < at.count; ++i) {
             const int round = i % at.rounds;
-            value* first = shared + at.first[round] + quotient<done>(at, round) * (spacing - done);
+            value* first =
+                shared + at.first[round] + quotient<done>(at, round) * (spacing - done);
             if (at.owns(i)) {
                 first[i / at.rounds * done] = data[i];
             }
@@ -205,7 +222,8 @@ private:
 #pragma unroll
         for (int i = 0; i < at.count; ++i) {
             const int round = i % at.rounds;
-            const value* first = shared + at.first[round] + quotient<done>(at, round) * (spacing - done);
+            const value* first =
+                shared + at.first[round] + quotient<done>(at, round) * (spacing - done);
             data[i] = first[i / at.rounds * (at.stride / done * spacing)];
         }
     }

@@ -9,8 +9,9 @@ kernel_plan plan_column_pass(const planner::transform& fft)
 {
     using namespace planner;
     return { { "cuda/column_pass.cuh", instance("cuda::column_pass", { fft.name() }) },
-             built_in<float, use::columns, 0, shortest_pass, longest_column>(
-                 fft.size, [](auto* null) { return column_pass<pointee<decltype(null)>>; }),
+             built_in<for_columns, shortest_pass, longest_column>(
+                 fft.size,
+                 [](auto* null) { return column_pass<pointee<decltype(null)>>; }),
              fft,
              fft.shape.block_threads(),
              fft.trade_bytes() };

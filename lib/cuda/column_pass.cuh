@@ -13,7 +13,7 @@ namespace gr::gpudsp::cuda {
 struct column_job {
     complex<float>* data;
     int width;
-    divisor tiles; ///< thread blocks across a matrix
+    divisor tiles;    ///< thread blocks across a matrix
     unit_roots roots; ///< for a matrix's size
     /// The bins may be put out rotated: by these many rows, and columns already.
     int row_shift;
@@ -37,7 +37,8 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void column_
     const member me = member::across<Fft>();
     const int wanted = block % job.tiles * Fft::teams + me.team;
     const int column = min(wanted, job.width - 1);
-    complex<float>* matrix = job.data + std::size_t(block / job.tiles) * Fft::size * job.width;
+    complex<float>* matrix =
+        job.data + std::size_t(block / job.tiles) * Fft::size * job.width;
 
     const auto rows = Fft::points_of(me);
     const auto from = rows.down(column, job.width);
@@ -59,10 +60,9 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void column_
 #pragma unroll
     for (int i = 0; i < to.count; ++i) {
         if (wanted < job.width && to.owns(i)) {
-#ifdef X_STCS
-            __stcs((float2*)matrix + rotated(to[i], job.row_shift, Fft::size) * job.width + column, float2{ bins[i].re, bins[i].im * job.sign }); continue;
-#endif
-            matrix[rotated(to[i], job.row_shift, Fft::size) * job.width + column] = { bins[i].re, bins[i].im * job.sign };
+            matrix[rotated(to[i], job.row_shift, Fft::size) * job.width + column] = {
+                bins[i].re, bins[i].im * job.sign
+            };
         }
     }
 }

@@ -66,14 +66,16 @@ public:
     __device__ __forceinline__ void
     fill(complex<float> (&roots)[Comb::count], const Comb& at, int frequency) const
     {
-        constexpr int direct = Comb::rounds * lesser(Comb::rounds > 2 ? 1 : 4 / Comb::rounds, Comb::teeth);
+        constexpr int direct =
+            Comb::rounds * lesser(Comb::rounds > 2 ? 1 : 4 / Comb::rounds, Comb::teeth);
 #pragma unroll
         for (int i = 0; i < direct; ++i) {
             roots[i] = (*this)(frequency * at[i]);
         }
 #pragma unroll
         for (int from = direct; from < Comb::count; from += direct) {
-            const complex<float> step = (*this)(frequency * (from / Comb::rounds) * at.stride);
+            const complex<float> step =
+                (*this)(frequency * (from / Comb::rounds) * at.stride);
 #pragma unroll
             for (int i = from; i < lesser(from + direct, int(Comb::count)); ++i) {
                 roots[i] = roots[i - from] * step;

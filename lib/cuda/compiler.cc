@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "cuda/compiler.h"
 
-#include "cuda/discovery.h"
 #include "common/disk_cache.h"
+#include "cuda/discovery.h"
 #include "cuda/shared_library.h"
 
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
-#include <sstream>
 
-std::string tune_flags();
 namespace gr::gpudsp::cuda {
 namespace {
 
@@ -31,7 +30,8 @@ public:
         int minor = 0;
         call("nvrtcVersion", &major, &minor);
         // NVRTC looks for this only on the system's paths, and not beside itself.
-        const std::string builtins = "libnvrtc-builtins.so." + std::to_string(major) + "." + std::to_string(minor);
+        const std::string builtins =
+            "libnvrtc-builtins.so." + std::to_string(major) + "." + std::to_string(minor);
         if (!shared_library(builtins).is_loaded()) {
             d_problem = builtins + " was not found";
         }
@@ -48,22 +48,28 @@ public:
         // A card that NVRTC does not know gets an earlier one's PTX, for its driver.
         const int known = nearest_known(architecture);
         const bool native = known == architecture;
-        const std::string target = (native ? "-arch=sm_" : "-arch=compute_") + std::to_string(known);
-        std::vector<const char*> options = { target.c_str(), "-std=c++17", "-default-device" };
-        std::vector<std::string> more; { std::istringstream in(tune_flags()); for (std::string w; in >> w;) more.push_back(w); for (auto& w : more) options.push_back(w.c_str()); }
-        if (status_of("nvrtcCompileProgram", program.get(), int(options.size()), options.data()) != 0) {
-            throw std::runtime_error("NVRTC, compiling " + kernel.name + ": " + output("nvrtcGetProgramLog", program.get()));
+        const std::string target =
+            (native ? "-arch=sm_" : "-arch=compute_") + std::to_string(known);
+        const std::array options = { target.c_str(), "-std=c++17", "-default-device" };
+        if (status_of("nvrtcCompileProgram",
+                      program.get(),
+                      int(options.size()),
+                      options.data()) != 0) {
+            throw std::runtime_error("NVRTC, compiling " + kernel.name + ": " +
+                                     output("nvrtcGetProgramLog", program.get()));
         }
         const char* symbol = nullptr;
         call("nvrtcGetLoweredName", program.get(), name.c_str(), &symbol);
-        return { symbol, output(native ? "nvrtcGetCUBIN" : "nvrtcGetPTX", program.get()) };
+        return { symbol,
+                 output(native ? "nvrtcGetCUBIN" : "nvrtcGetPTX", program.get()) };
     }
 
 private:
     static std::string library_name()
     {
         const char* chosen = std::getenv("GPUDSP_NVRTC");
-        return chosen != nullptr ? chosen : "libnvrtc.so." + std::to_string(CUDART_VERSION / 1000);
+        return chosen != nullptr ? chosen
+                                 : "libnvrtc.so." + std::to_string(CUDART_VERSION / 1000);
     }
 
     template <typename... Arguments>
@@ -76,7 +82,9 @@ private:
     void call(const std::string& function, Arguments... arguments) const
     {
         if (const int status = status_of(function, arguments...); status != 0) {
-            throw std::runtime_error(function + ": " + d_library.find<const char*(int)>("nvrtcGetErrorString")(status));
+            throw std::runtime_error(
+                function + ": " +
+                d_library.find<const char*(int)>("nvrtcGetErrorString")(status));
         }
     }
 
@@ -101,17 +109,27 @@ private:
 
     std::shared_ptr<void> make_program(const std::string& header) const
     {
-        std::vector<const char*> names = { "cmath", "cstddef", "cstdint", "cstring", "type_traits" };
+        std::vector<const char*> names = {
+            "cmath", "cstddef", "cstdint", "cstring", "type_traits"
+        };
         std::vector<const char*> texts(names.size(), "#include \"cuda/standard.cuh\"\n");
         for (const embedded_header& each : kernel_headers()) {
             names.push_back(each.name);
             texts.push_back(each.text);
         }
         // A kernel's name is looked up from outside all namespaces.
-        const std::string source = "#include \"" + header + "\"\nusing namespace gr::gpudsp;\n";
+        const std::string source =
+            "#include \"" + header + "\"\nusing namespace gr::gpudsp;\n";
         void* program = nullptr;
-        call("nvrtcCreateProgram", &program, source.c_str(), "kernel.cu", int(names.size()), texts.data(), names.data());
-        return { program, [this](void* done) { status_of("nvrtcDestroyProgram", &done); } };
+        call("nvrtcCreateProgram",
+             &program,
+             source.c_str(),
+             "kernel.cu",
+             int(names.size()),
+             texts.data(),
+             names.data());
+        return { program,
+                 [this](void* done) { status_of("nvrtcDestroyProgram", &done); } };
     }
 
     shared_library d_library;
@@ -125,7 +143,9 @@ std::string compiler_problem() { return nvrtc().problem(); }
 std::optional<machine_code> compiled(const kernel_source& kernel, int architecture)
 {
     // The key has this build's CUDA in place of NVRTC's version, as loading that is slow.
-    const std::string key = std::string(kernel_headers_digest) + " " + std::to_string(CUDART_VERSION) + " sm_" + std::to_string(architecture) + " " + kernel.name + tune_flags();
+    const std::string key = std::string(kernel_headers_digest) + " " +
+                            std::to_string(CUDART_VERSION) + " sm_" +
+                            std::to_string(architecture) + " " + kernel.name;
     const disk_cache cache(disk_cache::usual_folder());
     if (const auto kept = cache.find(key)) {
         const std::size_t end = kept->find('\n');

@@ -74,11 +74,44 @@ with_samples(sample_type type, const void* samples, Action&& action)
     });
 }
 
+template <int Bytes>
+struct word_of;
+// clang-format off
+template <> struct word_of<1> { using type = unsigned char; };
+template <> struct word_of<2> { using type = unsigned short; };
+template <> struct word_of<4> { using type = unsigned; };
+template <> struct word_of<8> { using type = uint2; };
+template <> struct word_of<16> { using type = uint4; };
+// clang-format on
+
+/// With `Once`, these tell the caches to drop the value first, and so keep other things.
+template <bool Once, typename Value>
+__device__ __forceinline__ Value read(const Value* address)
+{
+    if constexpr (Once) {
+        using word = typename word_of<sizeof(Value)>::type;
+        return same_bits<Value>(__ldcs(reinterpret_cast<const word*>(address)));
+    } else {
+        return *address;
+    }
+}
+
+template <bool Once, typename Value>
+__device__ __forceinline__ void write(Value* address, Value value)
+{
+    if constexpr (Once) {
+        using word = typename word_of<sizeof(Value)>::type;
+        __stcs(reinterpret_cast<word*>(address), same_bits<word>(value));
+    } else {
+        *address = value;
+    }
+}
+
 /// Reads a sample of any stored type with one load.
-template <typename Real, typename Stored>
+template <typename Real, bool Once = false, typename Stored>
 __device__ __forceinline__ complex<Real> load(const Stored* address)
 {
-    const Stored sample = *address;
+    const Stored sample = read<Once>(address);
     return { sample.template value<Real>(0), sample.template value<Real>(1) };
 }
 

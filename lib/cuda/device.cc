@@ -61,8 +61,10 @@ public:
                 std::min(d_limits.shared_bytes, std::stoul(most) << 10);
         }
         d_limits.l2_bytes = attribute(cudaDevAttrL2CacheSize);
-        d_limits.architecture = int(10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor));
-        d_limits.clusters = attribute(cudaDevAttrClusterLaunch) != 0 && built_architecture(index) >= 90;
+        d_limits.architecture = int(10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+                                    attribute(cudaDevAttrComputeCapabilityMinor));
+        d_limits.clusters =
+            attribute(cudaDevAttrClusterLaunch) != 0 && built_architecture(index) >= 90;
     }
 
     kind type() const override { return kind::cuda; }

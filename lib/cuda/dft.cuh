@@ -77,10 +77,14 @@ __device__ __forceinline__ complex<Real> rotate(complex<Real> value)
         return complex<Real>{ value.re + value.im, value.im - value.re } * cosine;
     } else if constexpr (8 * Part < Whole) {
         constexpr Real tangent = sin_turns(Part, Whole) / cos_turns(Part, Whole);
-        return complex<Real>{ value.re + value.im * tangent, value.im - value.re * tangent } * cosine;
+        return complex<Real>{ value.re + value.im * tangent,
+                              value.im - value.re * tangent } *
+               cosine;
     } else {
         constexpr Real cotangent = cos_turns(Part, Whole) / sin_turns(Part, Whole);
-        return complex<Real>{ value.re * cotangent + value.im, value.im * cotangent - value.re } * sine;
+        return complex<Real>{ value.re * cotangent + value.im,
+                              value.im * cotangent - value.re } *
+               sine;
     }
 }
 

@@ -14,7 +14,8 @@ namespace {
 /// The runtime cannot load machine code before CUDA 12.8, so the driver does.
 struct driver_calls {
     shared_library library{ "libcuda.so.1" };
-#define GPUDSP_DRIVER_CALL(name) decltype(&::name) name = library.find<decltype(::name)>(#name)
+#define GPUDSP_DRIVER_CALL(name)                                                         \
+    decltype(&::name) name = library.find<decltype(::name)>(#name)
     GPUDSP_DRIVER_CALL(cuModuleLoadData);
     GPUDSP_DRIVER_CALL(cuModuleUnload);
     GPUDSP_DRIVER_CALL(cuModuleGetFunction);
@@ -51,7 +52,8 @@ std::shared_ptr<void> load_module(stream::queue& work, const std::string& image)
 }
 
 template <typename Real>
-stream::device_array<std::byte> upload(stream::queue& work, const std::vector<std::complex<double>>& tables)
+stream::device_array<std::byte> upload(stream::queue& work,
+                                       const std::vector<std::complex<double>>& tables)
 {
     const std::vector<std::complex<Real>> rounded(tables.begin(), tables.end());
     const std::size_t bytes = rounded.size() * sizeof(rounded[0]);
@@ -62,17 +64,22 @@ stream::device_array<std::byte> upload(stream::queue& work, const std::vector<st
 
 } // namespace
 
-std::vector<fft_kernel> fft_kernel::load(stream::queue& work, const std::vector<kernel_plan>& plans)
+std::vector<fft_kernel> fft_kernel::load(stream::queue& work,
+                                         const std::vector<kernel_plan>& plans)
 {
     std::vector<std::future<std::optional<machine_code>>> codes(plans.size());
     for (std::size_t i = 0; i < plans.size(); ++i) {
         if (plans[i].built_in == nullptr) {
-            codes[i] = std::async(tune("defer", 0) ? std::launch::deferred : std::launch::async, compiled, plans[i].source, limits_of(work).architecture);
+            codes[i] = std::async(std::launch::async,
+                                  compiled,
+                                  plans[i].source,
+                                  limits_of(work).architecture);
         }
     }
     std::vector<fft_kernel> kernels;
     for (std::size_t i = 0; i < plans.size(); ++i) {
-        const std::optional<machine_code> code = codes[i].valid() ? codes[i].get() : std::nullopt;
+        const std::optional<machine_code> code =
+            codes[i].valid() ? codes[i].get() : std::nullopt;
         if (!code && plans[i].built_in == nullptr) {
             return {};
         }
@@ -81,21 +88,30 @@ std::vector<fft_kernel> fft_kernel::load(stream::queue& work, const std::vector<
     return kernels;
 }
 
-fft_kernel::fft_kernel(stream::queue& work, const kernel_plan& plan, const std::optional<machine_code>& code)
+fft_kernel::fft_kernel(stream::queue& work,
+                       const kernel_plan& plan,
+                       const std::optional<machine_code>& code)
     : d_work(&work), d_plan(plan)
 {
     stream_of(work);
     if (code) {
         d_module = load_module(work, code->image);
-        check_driver(driver().cuModuleGetFunction(&d_function, static_cast<CUmodule>(d_module.get()), code->symbol.c_str()), "loading a kernel");
+        check_driver(driver().cuModuleGetFunction(&d_function,
+                                                  static_cast<CUmodule>(d_module.get()),
+                                                  code->symbol.c_str()),
+                     "loading a kernel");
     } else {
         check(cudaGetFuncBySymbol(&d_function, plan.built_in), "loading a kernel");
     }
     const gpu_limits& limits = limits_of(work);
-    check_driver(driver().cuFuncSetAttribute(d_function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, int(limits.shared_bytes)),
-                 "reserving shared memory");
+    check_driver(
+        driver().cuFuncSetAttribute(d_function,
+                                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    int(limits.shared_bytes)),
+        "reserving shared memory");
     int blocks = 0;
-    check_driver(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, d_function, plan.threads, plan.shared_bytes),
+    check_driver(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                     &blocks, d_function, plan.threads, plan.shared_bytes),
                  "finding a kernel's occupancy");
     d_resident_blocks = blocks * limits.multiprocessors;
     set_tables(plan.fft.tables());
@@ -103,7 +119,8 @@ fft_kernel::fft_kernel(stream::queue& work, const kernel_plan& plan, const std::
 
 void fft_kernel::set_tables(const std::vector<std::complex<double>>& tables)
 {
-    d_tables = d_plan.fft.point_bytes == 8 ? upload<float>(*d_work, tables) : upload<double>(*d_work, tables);
+    d_tables = d_plan.fft.point_bytes == 8 ? upload<float>(*d_work, tables)
+                                           : upload<double>(*d_work, tables);
 }
 
 void fft_kernel::launch_with(dim3 blocks, const void* job) const
@@ -119,7 +136,9 @@ void fft_kernel::launch_with(dim3 blocks, const void* job) const
                                  unsigned(d_plan.shared_bytes), stream_of(*d_work),
                                  &cluster, d_plan.cluster > 1 ? 1U : 0U };
     // clang-format on
-    check_driver(driver().cuLaunchKernelEx(&launch, d_function, arguments.data(), nullptr), "launching a kernel");
+    check_driver(
+        driver().cuLaunchKernelEx(&launch, d_function, arguments.data(), nullptr),
+        "launching a kernel");
 }
 
 } // namespace gr::gpudsp::cuda

@@ -12,7 +12,8 @@ class fft_kernel
 public:
     /// All of the kernels, or none if one would need a compiler that is missing. Those
     /// that need compiling are compiled side by side.
-    static std::vector<fft_kernel> load(stream::queue& work, const std::vector<kernel_plan>& plans);
+    static std::vector<fft_kernel> load(stream::queue& work,
+                                        const std::vector<kernel_plan>& plans);
 
     const kernel_plan& plan() const { return d_plan; }
     int size() const { return d_plan.fft.size; }
@@ -31,7 +32,9 @@ public:
     }
 
 private:
-    fft_kernel(stream::queue& work, const kernel_plan& plan, const std::optional<machine_code>& code);
+    fft_kernel(stream::queue& work,
+               const kernel_plan& plan,
+               const std::optional<machine_code>& code);
 
     void launch_with(dim3 blocks, const void* job) const;
 

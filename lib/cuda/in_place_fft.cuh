@@ -6,8 +6,9 @@
 namespace gr::gpudsp::cuda {
 
 /// The stages of a chip_fft whose layout is in place. Shared memory is an array with an
-/// axis for each stage, which that stage transforms along. The first stage takes its points
-/// from the caller and the last hands its bins back, so the axes' order never shows.
+/// axis for each stage, which that stage transforms along. The first stage takes its
+/// points from the caller and the last hands its bins back, so the axes' order never
+/// shows.
 template <typename Fft>
 class in_place_fft
 {
@@ -19,7 +20,8 @@ class in_place_fft
 public:
     /// See transform().
     template <typename Load, typename Take>
-    __device__ __forceinline__ static void run(member me, const value* twiddles, Load&& load, Take&& take)
+    __device__ __forceinline__ static void
+    run(member me, const value* twiddles, Load&& load, Take&& take)
     {
         constexpr int butterflies = Fft::shape.butterflies(0);
 #pragma unroll 1
@@ -30,7 +32,8 @@ public:
             put<0>(wing, index);
         }
         __syncthreads();
-        static_for<last, 1>([&](auto stage) { middle_stage<decltype(stage)::value>(me, twiddles); });
+        static_for<last, 1>(
+            [&](auto stage) { middle_stage<decltype(stage)::value>(me, twiddles); });
         const auto at = Fft::bins_of(me);
 #pragma unroll
         for (int round = 0; round < at.rounds; ++round) {
@@ -74,7 +77,8 @@ private:
     }
 
     template <int Stage>
-    __device__ __forceinline__ static void butterfly(wing_of<Stage>& wing, unsigned index, const value* twiddles)
+    __device__ __forceinline__ static void
+    butterfly(wing_of<Stage>& wing, unsigned index, const value* twiddles)
     {
         constexpr int done = Fft::shape.done(Stage);
         constexpr int stride = Fft::shape.digit_stride(Stage);

@@ -8,8 +8,8 @@
 
 namespace gr::gpudsp::cuda {
 
-/// A kernel with a transform inside it, as a family has chosen it. It takes two arguments:
-/// its job, and the transform's tables.
+/// A kernel with a transform inside it, as a family has chosen it. It takes two
+/// arguments: its job, and the transform's tables.
 struct kernel_plan {
     kernel_source source;
     const void* built_in = nullptr; ///< the kernel, if it needs no compiling
@@ -20,7 +20,8 @@ struct kernel_plan {
 };
 
 /// "function<a, b>"
-inline std::string instance(const std::string& function, const std::vector<std::string>& arguments)
+inline std::string instance(const std::string& function,
+                            const std::vector<std::string>& arguments)
 {
     std::string text = function;
     for (const std::string& argument : arguments) {
@@ -29,9 +30,8 @@ inline std::string instance(const std::string& function, const std::vector<std::
     return text + ">";
 }
 
-int tune(const char* name, int usual);
 /// A sample type as a kernel's template argument.
-inline std::string argument_for(sample_type type) { return std::to_string(tune("any", 0) ? -1 : int(type)); }
+inline std::string argument_for(sample_type type) { return std::to_string(int(type)); }
 
 /// The later pass of column_pass.cuh.
 kernel_plan plan_column_pass(const planner::transform& fft);

@@ -28,7 +28,7 @@ struct gpu_limits {
     std::size_t threads = 0;      ///< that can be resident on the whole card
     std::size_t shared_bytes = 0; ///< the most that one thread block may have
     std::size_t l2_bytes = 0;
-    int architecture = 0; ///< the compute capability, without its point
+    int architecture = 0;  ///< the compute capability, without its point
     bool clusters = false; ///< whether the card and this build's code both have them
 };
 

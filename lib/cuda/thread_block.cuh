@@ -31,8 +31,8 @@ prefetch(const std::byte* start, unsigned bytes, unsigned thread, unsigned threa
     }
 }
 
-/// From compute capability 9.0 on, the thread blocks of a cluster can write to each other's
-/// shared memory. Older cards are never given a cluster.
+/// From compute capability 9.0 on, the thread blocks of a cluster can write to each
+/// other's shared memory. Older cards are never given a cluster.
 template <typename Value>
 __device__ __forceinline__ Value* in_block_of_cluster(Value* shared, unsigned rank)
 {

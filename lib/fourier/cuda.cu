@@ -48,7 +48,8 @@ public:
         }
         d_plain = bare && (d_kernels.empty() || !d_kernels[0].plan().fft.is_chirped());
         if ((d_plain || d_kernels.empty()) && !d_library) {
-            d_library.emplace(d_work, d_shape.dimensions(), is_double(d_shape.input), d_usual_count);
+            d_library.emplace(
+                d_work, d_shape.dimensions(), is_double(d_shape.input), d_usual_count);
         }
         if (d_kernels.empty()) {
             d_work.finish(); // kernels may still be reading the old factors
@@ -111,6 +112,7 @@ private:
             d_library->exactly(out, out, vectors, s.forward);
             return;
         }
+        // Fetching further ahead than half a wave of blocks overflows L2.
         const fused_job<Real> job{ in,
                                    s.input,
                                    unsigned(sample_bytes(s.input)),
@@ -120,7 +122,7 @@ private:
                                    int(s.input_rotation(s.cols)),
                                    int(s.output_rotation(s.cols)),
                                    out,
-                                   unsigned(d_kernels[0].resident_blocks() * cuda::tune("lead", 4) / 8) };
+                                   unsigned(d_kernels[0].resident_blocks() / 2) };
         if (d_kernels.size() == 1) {
             d_kernels[0].launch(divide_up<unsigned>(vectors, d_kernels[0].teams()), job);
         } else if constexpr (std::is_same_v<Real, float>) {
@@ -136,14 +138,21 @@ private:
         int done = d_kernels[0].size();
         const int width = size / done;
         unsigned tiles = divide_up(width, d_kernels[0].teams());
-        d_kernels[0].launch(round_up(job.vectors, vectors_in_turn) * tiles,
-                            first_pass_job{ job, width, tiles, last, width / last, job.output_rotation % done });
+        d_kernels[0].launch(
+            round_up(job.vectors, vectors_in_turn) * tiles,
+            first_pass_job{
+                job, width, tiles, last, width / last, job.output_rotation % done });
         for (auto pass = d_kernels.begin() + 1; pass != d_kernels.end(); ++pass) {
             const int length = done * pass->size();
             tiles = divide_up(done, pass->teams());
             pass->launch(job.vectors * (size / length) * tiles,
-                         cuda::column_job{ job.out, done, tiles, length, job.output_rotation % length / done,
-                                           job.output_rotation % done, length == size ? job.sign : 1 });
+                         cuda::column_job{ job.out,
+                                           done,
+                                           tiles,
+                                           length,
+                                           job.output_rotation % length / done,
+                                           job.output_rotation % done,
+                                           length == size ? job.sign : 1 });
             done = length;
         }
     }
@@ -152,7 +161,9 @@ private:
     {
         const layout& s = d_shape;
         const auto along = [&](std::size_t length, const device_array<point>& table) {
-            return axis<Real>{ unsigned(length), unsigned(s.input_rotation(length)), table.data() };
+            return axis<Real>{ unsigned(length),
+                               unsigned(s.input_rotation(length)),
+                               table.data() };
         };
         const unsigned count = vectors * s.points();
         cuda::launch(prepare<Real>,

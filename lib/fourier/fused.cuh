@@ -30,32 +30,31 @@ __device__ __forceinline__ int half_rotated(const Comb& at, int i, int rotation)
     constexpr int middle = Size - Size / 2;
     const int tooth = i / Comb::rounds * at.stride;
     const bool wraps = tooth >= middle || (tooth + at.stride > middle && at[i] >= middle);
-    const int place = at.first[i % Comb::rounds] + (wraps && rotation != 0 ? rotation - Size : rotation) + tooth;
+    const int place = at.first[i % Comb::rounds] +
+                      (wraps && rotation != 0 ? rotation - Size : rotation) + tooth;
     return tooth + at.stride <= Size || at[i] < Size ? place : 0;
 }
 
-/// Loads and windows the samples `place(i)` of a vector.
-template <int Type, typename Real, int Count, typename Place>
-__device__ __forceinline__ void load_windowed(const fused_job<Real>& job,
-                                              std::size_t first,
-                                              Place&& place,
-                                              cuda::complex<Real> (&points)[Count])
+/// Loads the samples `place(i)` of the vector that begins at `first`.
+template <int Type, bool Once, typename Real, int Count, typename Place>
+__device__ __forceinline__ void load_samples(const fused_job<Real>& job,
+                                             std::size_t first,
+                                             Place&& place,
+                                             cuda::complex<Real> (&points)[Count])
 {
     cuda::with_samples<Real, Type>(job.type, job.samples, [&](auto* samples) {
 #pragma unroll
         for (int i = 0; i < Count; ++i) {
-#ifdef X_LDCS
-            { float2 v = __ldcs((const float2*)samples + first + place(i)); points[i] = {v.x, v.y}; }
-#else
-            points[i] = cuda::load<Real>(samples + first + place(i));
-#endif
+            points[i] = cuda::load<Real, Once>(samples + first + place(i));
         }
     });
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-        points[i] = points[i] * __ldg(job.window + place(i));
-        points[i].im *= job.sign;
-    }
+}
+
+template <typename Real>
+__device__ __forceinline__ void weigh(cuda::complex<Real>& point, Real weight, Real sign)
+{
+    point = point * weight;
+    point.im *= sign;
 }
 
 /// A team of threads owns one vector, from load to store. Where that is small, its
@@ -66,11 +65,14 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_f
 {
     using point = typename Fft::value;
     constexpr bool gathers = Fft::threads < 16;
+    // A vector that fills the chip leaves little cache, and the window needs it more.
+    constexpr bool crowded = Fft::size > 16384;
     const auto me = cuda::member::along<Fft>();
     const unsigned first_vector = blockIdx.x * Fft::teams;
     const unsigned vectors = min(job.vectors - first_vector, Fft::teams);
     // Spare teams repeat the last vector, as they must take part in synchronising.
-    const std::size_t first = std::size_t(first_vector + min(me.team, vectors - 1)) * Fft::size;
+    const std::size_t first =
+        std::size_t(first_vector + min(me.team, vectors - 1)) * Fft::size;
 
     const auto to = Fft::bins_of(me);
     point* shared = cuda::shared_memory<point>();
@@ -80,27 +82,32 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_f
         me,
         tables,
         [&](const auto& from, auto& points) {
-            load_windowed<Type>(job, first, [&](int i) { return half_rotated<Fft::size>(from, i, job.input_rotation); }, points);
-#ifndef X_LATEP
-            if (Fft::teams == 1 && from.first[0] == me.lane && job.lead > 0 && first_vector + job.lead < job.vectors) {
-                cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes,
-                               Fft::size * job.sample_bytes, me.lane, Fft::threads);
+            const auto place = [&](int i) {
+                return half_rotated<Fft::size>(from, i, job.input_rotation);
+            };
+            load_samples<Type, crowded>(job, first, place, points);
+#pragma unroll
+            for (int i = 0; i < from.count; ++i) {
+                weigh(points[i], __ldg(job.window + place(i)), job.sign);
             }
-#endif
+            if (Fft::teams == 1 && from.first[0] == me.lane && job.lead > 0 &&
+                first_vector + job.lead < job.vectors) {
+                cuda::prefetch(static_cast<const std::byte*>(job.samples) +
+                                   (first + job.lead * Fft::size) * job.sample_bytes,
+                               Fft::size * job.sample_bytes,
+                               me.lane,
+                               Fft::threads);
+            }
         },
         [&](int i, point bin) {
             if (gathers && i == 0) {
                 Fft::synchronise();
             }
-#ifdef X_LATEP
-            if (i == 0 && Fft::teams == 1 && job.lead > 0 && first_vector + job.lead < job.vectors) cuda::prefetch(static_cast<const std::byte*>(job.samples) + (first + job.lead * Fft::size) * job.sample_bytes, Fft::size * job.sample_bytes, me.lane, Fft::threads);
-#endif
-            if (me.team < vectors && to.owns(i) && (!Fft::overhangs || to[i] < Fft::size)) {
-#ifdef X_STCS
-                __stcs((float2*)out + half_rotated<Fft::size>(to, i, job.output_rotation), float2{ bin.re, bin.im * job.sign });
-#else
-                out[half_rotated<Fft::size>(to, i, job.output_rotation)] = { bin.re, bin.im * job.sign };
-#endif
+            if (me.team < vectors && to.owns(i) &&
+                (!Fft::overhangs || to[i] < Fft::size)) {
+                cuda::write<crowded>(
+                    out + half_rotated<Fft::size>(to, i, job.output_rotation),
+                    point{ bin.re, bin.im * job.sign });
             }
         });
     if constexpr (gathers) {
@@ -130,14 +137,16 @@ struct first_pass_job {
 };
 
 /// The first pass of a large transform; see column_pass.cuh. A vector is a matrix, and a
-/// team transforms one column into a row. Rows go where the later passes can work in place.
+/// team transforms one column into a row. Rows go where the later passes can work in
+/// place.
 template <typename Fft, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_pass(
     first_pass_job job, const cuda::complex<float>* __restrict__ twiddles)
 {
     static_assert(Fft::stages > 1, "threads change places in a trade");
     const unsigned turn = blockIdx.x / vectors_in_turn;
-    const unsigned vector = turn / job.tiles * vectors_in_turn + blockIdx.x % vectors_in_turn;
+    const unsigned vector =
+        turn / job.tiles * vectors_in_turn + blockIdx.x % vectors_in_turn;
     if (vector >= job.whole.vectors) {
         return;
     }
@@ -147,11 +156,25 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_p
     const auto reader = cuda::member::across<Fft>();
     const auto writer = cuda::member::along<Fft>();
 
-    const auto from = Fft::points_of(reader).down(min(tile + reader.team, job.width - 1), job.width);
+    const auto from =
+        Fft::points_of(reader).down(min(tile + reader.team, job.width - 1), job.width);
     const auto to = Fft::bins_of(writer);
     cuda::complex<float> points[from.count];
     cuda::complex<float> bins[to.count];
-    load_windowed<Type>(job.whole, first, [&](int i) { return cuda::rotated(from[i], job.whole.input_rotation, size); }, points);
+    const auto place = [&](int i) {
+        return cuda::rotated(from[i], job.whole.input_rotation, size);
+    };
+    // These come first, or they would wait behind the choice of the samples' type.
+    float weights[from.count];
+#pragma unroll
+    for (int i = 0; i < from.count; ++i) {
+        weights[i] = __ldg(job.whole.window + place(i));
+    }
+    load_samples<Type, false>(job.whole, first, place, points);
+#pragma unroll
+    for (int i = 0; i < from.count; ++i) {
+        weigh(points[i], weights[i], job.whole.sign);
+    }
     Fft::run(points, bins, twiddles, reader, writer);
 
     const unsigned column = tile + writer.team;
@@ -159,7 +182,8 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_p
 #pragma unroll
     for (int i = 0; i < to.count; ++i) {
         if (column < job.width && to.owns(i)) {
-            (job.whole.out + first + row * Fft::size)[cuda::rotated(to[i], job.shift, Fft::size)] = bins[i];
+            (job.whole.out + first +
+             row * Fft::size)[cuda::rotated(to[i], job.shift, Fft::size)] = bins[i];
         }
     }
 }

@@ -13,12 +13,15 @@ using planner::use;
 
 constexpr const char* header = "fourier/fused.cuh";
 
-template <typename Real>
+constexpr planner::demand for_floats{ use::vectors, 8 };
+constexpr planner::demand for_doubles{ use::vectors, 16 };
+
+template <const planner::demand& Wanted>
 const void* built_in_whole(int size)
 {
-    constexpr int largest = planner::largest_power_of_two({ use::vectors, 2 * sizeof(Real) });
-    return cuda::built_in<Real, use::vectors, 0, 2, largest>(
-        size, [](auto* null) { return fused_fft<pointee<decltype(null)>, cuda::any_type>; });
+    return cuda::built_in<Wanted, 2>(size, [](auto* null) {
+        return fused_fft<pointee<decltype(null)>, cuda::any_type>;
+    });
 }
 
 } // namespace
@@ -29,9 +32,12 @@ std::vector<cuda::kernel_plan> plan_kernels(const layout& s, std::size_t shared_
         return {};
     }
     const std::string type = cuda::argument_for(s.input);
-    if (const auto fft = planner::plan(s.cols, { use::vectors, int(s.point_bytes()) }, shared_bytes)) {
-        return { { { header, cuda::instance("fourier::fused_fft", { fft->name(), type }) },
-                   is_double(s.input) ? built_in_whole<double>(fft->size) : built_in_whole<float>(fft->size),
+    if (const auto fft = planner::plan(
+            s.cols, is_double(s.input) ? for_doubles : for_floats, shared_bytes)) {
+        return { { { header,
+                     cuda::instance("fourier::fused_fft", { fft->name(), type }) },
+                   is_double(s.input) ? built_in_whole<for_doubles>(fft->size)
+                                      : built_in_whole<for_floats>(fft->size),
                    *fft,
                    fft->shape.block_threads(),
                    fft->shared_bytes() } };
@@ -45,12 +51,18 @@ std::vector<cuda::kernel_plan> plan_kernels(const layout& s, std::size_t shared_
             kernels.push_back(cuda::plan_column_pass(fft));
             continue;
         }
-        kernels.push_back({ { header, cuda::instance("fourier::first_pass", { fft.name(), type }) },
-                   cuda::built_in<float, use::columns, 0, planner::shortest_pass, planner::longest_column>(
-                       fft.size, [](auto* null) { return first_pass<pointee<decltype(null)>, cuda::any_type>; }),
-                   fft,
-                   fft.shape.block_threads(),
-                   fft.shared_bytes() });
+        kernels.push_back(
+            { { header, cuda::instance("fourier::first_pass", { fft.name(), type }) },
+              cuda::built_in<planner::for_columns,
+                             planner::shortest_pass,
+                             planner::longest_column>(
+                  fft.size,
+                  [](auto* null) {
+                      return first_pass<pointee<decltype(null)>, cuda::any_type>;
+                  }),
+              fft,
+              fft.shape.block_threads(),
+              fft.shared_bytes() });
     }
     return kernels;
 }

@@ -8,6 +8,7 @@ namespace gr::gpudsp::fourier {
 
 /// fused_fft alone, or first_pass and one or two column passes, or none if cuFFT must
 /// serve. `shared_bytes` is the most that the card gives a thread block.
-std::vector<cuda::kernel_plan> plan_kernels(const layout& shape, std::size_t shared_bytes);
+std::vector<cuda::kernel_plan> plan_kernels(const layout& shape,
+                                            std::size_t shared_bytes);
 
 } // namespace gr::gpudsp::fourier

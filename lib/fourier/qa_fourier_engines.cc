@@ -98,15 +98,21 @@ GPUDSP_TEST_ON_DEVICES(powers_of_two)
         check_options(device, 1, size);
         check<double>(device, { {}, 1, size, size < 512, true }, true, 5);
     }
-    for (std::size_t size = 8192; size <= (device == "cuda" ? 1 << 24 : 1 << 16); size *= 2) {
-        check<float>(device, { {}, 1, size, size % 3 == 1, true }, true, size < 1 << 20 ? 7 : 2);
+    for (std::size_t size = 8192; size <= (device == "cuda" ? 1 << 24 : 1 << 16);
+         size *= 2) {
+        check<float>(
+            device, { {}, 1, size, size % 3 == 1, true }, true, size < 1 << 20 ? 7 : 2);
     }
 }
 
 GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
 {
     qa::random_source random(1);
-    for (const size_class& kind : { sizes::on_chip, sizes::large, sizes::prime, size_class{ 12000, 29000, 7 }, size_class{ 2, 100, 100 } }) {
+    for (const size_class& kind : { sizes::on_chip,
+                                    sizes::large,
+                                    sizes::prime,
+                                    size_class{ 12000, 29000, 7 },
+                                    size_class{ 2, 100, 100 } }) {
         for (int n = 0; n < qa::sizes_to_try(device); ++n) {
             const layout shape{ {}, 1, kind.draw(random), n % 2 == 0, n % 4 != 3 };
             check<float>(device, shape, true, 6 + 9000 / shape.cols);
@@ -120,7 +126,10 @@ GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
 GPUDSP_TEST_ON_DEVICES(an_odd_size_is_shifted_through_three_passes)
 {
     for (const bool forward : { true, false }) {
-        check<float>(device, { {}, 1, device == "cuda" ? 14'348'907U : 59049U, forward, true }, true, 2);
+        check<float>(device,
+                     { {}, 1, device == "cuda" ? 14'348'907U : 59049U, forward, true },
+                     true,
+                     2);
     }
 }
 

@@ -58,7 +58,8 @@ private:
         }
         d_work.finish(); // kernels may still be reading the old taps
         d_taps = { d_work, taps };
-        d_filter_pass = filter.is_complex() ? filter_rows<Real, point> : filter_rows<Real, Real>;
+        d_filter_pass =
+            filter.is_complex() ? filter_rows<Real, point> : filter_rows<Real, Real>;
         load_kernels(filter.is_complex());
         if (!is_fused()) {
             prepare_tile();
@@ -69,12 +70,15 @@ private:
     void load_kernels(bool complex_taps)
     {
         const cuda::gpu_limits& limits = cuda::limits_of(d_work);
-        const std::vector<gpu_plan> plans = plan_kernels(shape(), length(), complex_taps, limits.shared_bytes, limits.clusters);
+        const std::vector<gpu_plan> plans = plan_kernels(
+            shape(), length(), complex_taps, limits.shared_bytes, limits.clusters);
         for (const gpu_plan& plan : plans) {
-            if (!d_kernels.empty() && plan.kernels[0].source.name == d_plan.kernels[0].source.name) {
+            if (!d_kernels.empty() &&
+                plan.kernels[0].source.name == d_plan.kernels[0].source.name) {
                 return;
             }
-            if (auto kernels = cuda::fft_kernel::load(d_work, plan.kernels); !kernels.empty()) {
+            if (auto kernels = cuda::fft_kernel::load(d_work, plan.kernels);
+                !kernels.empty()) {
                 if (plan.uses_tile_fft) {
                     kernels[0].set_tables(planner::roots_of_unity(shape().channels));
                 }
@@ -91,24 +95,32 @@ private:
     {
         const layout& s = shape();
         if (d_tile_rows == 0) {
-            const std::size_t row_bytes = s.batch * std::max(s.channels, s.width) * sizeof(point);
-            const std::size_t rows = std::max<std::size_t>(cuda::tile_bytes(d_work) / row_bytes, 1);
+            const std::size_t row_bytes =
+                s.batch * std::max(s.channels, s.width) * sizeof(point);
+            const std::size_t rows =
+                std::max<std::size_t>(cuda::tile_bytes(d_work) / row_bytes, 1);
             d_tile = { d_work, s.batch * rows * s.channels };
             d_tile_rows = rows;
         }
         if (d_kernels.empty() && !d_library) {
-            d_library.emplace(d_work, std::vector{ int(s.channels) }, is_double(s.input), s.batch * d_tile_rows);
+            d_library.emplace(d_work,
+                              std::vector{ int(s.channels) },
+                              is_double(s.input),
+                              s.batch * d_tile_rows);
         }
     }
 
     std::size_t compute(const row_range& range) override
     {
         const layout& s = shape();
-        const bool needs_no_tile = is_fused() || (!d_kernels.empty() && goes_straight_out());
-        const std::size_t rows = needs_no_tile ? range.rows : std::min(range.rows, d_tile_rows);
+        const bool needs_no_tile =
+            is_fused() || (!d_kernels.empty() && goes_straight_out());
+        const std::size_t rows =
+            needs_no_tile ? range.rows : std::min(range.rows, d_tile_rows);
         const std::size_t phases = s.channels / std::gcd(s.channels, s.decimation);
-        const bool slides = phases == 1 || d_kernels.size() == 2 ||
-                            (phases * s.decimation < length() && rows >= fewest_sliding_rows * phases);
+        const bool slides =
+            phases == 1 || d_kernels.size() == 2 ||
+            (phases * s.decimation < length() && rows >= fewest_sliding_rows * phases);
         const filter_job job{ range.in.data,
                               range.in.stride,
                               s.input,
@@ -143,9 +155,17 @@ private:
         const unsigned rows = groups * d_plan.rows;
         const unsigned cluster = kernel.plan().cluster;
         // Fetching further ahead, or for large tiles at all, measured slower.
-        const unsigned lead = kernel.resident_blocks() * cuda::tune("lead", job.channels <= 256 ? 1 : 0) / 8;
-        const tiling tile{ groups, rows / cluster, phases / step, step, d_plan.pitch, lead, unsigned(sample_bytes(job.type)), cluster };
-        kernel.launch(dim3(divide_up<unsigned>(job.rows, rows * step) * step * cluster, shape().batch),
+        const unsigned lead = job.channels <= 256 ? kernel.resident_blocks() / 8 : 0;
+        const tiling tile{ groups,
+                           rows / cluster,
+                           phases / step,
+                           step,
+                           d_plan.pitch,
+                           lead,
+                           unsigned(sample_bytes(job.type)),
+                           cluster };
+        kernel.launch(dim3(divide_up<unsigned>(job.rows, rows * step) * step * cluster,
+                           shape().batch),
                       fused_job<Real>{ job, tile, to, d_any_size });
     }
 
@@ -154,10 +174,15 @@ private:
         const unsigned batch = shape().batch;
         const int height = d_kernels[0].size();
         const int width = d_kernels[1].size();
-        const unsigned groups = divide_up<unsigned>(job.rows, d_plan.rows * job.phases) * job.phases;
-        d_kernels[0].launch(dim3(divide_up<unsigned>(width, d_plan.columns), groups, batch), first_pass_job{ job, width, rows });
+        const unsigned groups =
+            divide_up<unsigned>(job.rows, d_plan.rows * job.phases) * job.phases;
+        d_kernels[0].launch(
+            dim3(divide_up<unsigned>(width, d_plan.columns), groups, batch),
+            first_pass_job{ job, width, rows });
         const unsigned tiles = divide_up(height, d_kernels[1].teams());
-        d_kernels[1].launch(batch * job.rows * tiles, cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1 });
+        d_kernels[1].launch(
+            batch * job.rows * tiles,
+            cuda::column_job{ rows, height, tiles, job.channels, 0, 0, 1 });
     }
 
     void launch_passes(const filter_job& job, const output_map<Real>& to)
@@ -165,7 +190,8 @@ private:
         const unsigned batch = shape().batch;
         const bool straight_out = goes_straight_out();
         if (d_kernels.empty()) {
-            const unsigned groups = divide_up(job.rows, pass_rows * job.phases) * job.phases;
+            const unsigned groups =
+                divide_up(job.rows, pass_rows * job.phases) * job.phases;
             cuda::launch(d_filter_pass,
                          d_work,
                          dim3(divide_up(groups * job.channels, pass_threads), batch),
@@ -179,7 +205,8 @@ private:
                 d_library->in_place(d_tile.data(), batch * job.rows);
             }
         } else if constexpr (std::is_same_v<Real, float>) {
-            launch_two_passes(job, straight_out ? reinterpret_cast<point*>(to.ports) : d_tile.data());
+            launch_two_passes(
+                job, straight_out ? reinterpret_cast<point*>(to.ports) : d_tile.data());
         }
         if (straight_out) {
             return;

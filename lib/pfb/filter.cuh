@@ -63,8 +63,8 @@ public:
     static_assert(Rows % bundle == 0);
 
     /// Sums the taps from `begin`, which is a multiple of M, up to `end`.
-    __device__ __forceinline__
-    branch_group(const filter_job& job, unsigned port, int row, int branch, int begin, int end)
+    __device__ __forceinline__ branch_group(
+        const filter_job& job, unsigned port, int row, int branch, int begin, int end)
     {
         const int first = begin + branch;
         const int newest = job.newest + row * job.decimation;
@@ -87,7 +87,8 @@ public:
     __device__ __forceinline__ point operator[](int r) const { return d_sums[r]; }
 
     /// The column to which sum `r` belongs.
-    __device__ __forceinline__ static unsigned column_of(const filter_job& job, int row, int branch, int r)
+    __device__ __forceinline__ static unsigned
+    column_of(const filter_job& job, int row, int branch, int r)
     {
         return job.column_of(job.slides ? row : row + r / bundle * bundle, branch);
     }
@@ -111,7 +112,8 @@ private:
         const unsigned count = job.newest + (job.rows - 1) * job.decimation + 1;
         const int period = job.period();
 #pragma unroll 2
-        for (int tap = first - (bundle - 1) * max(period, job.channels); tap < end; tap += job.channels) {
+        for (int tap = first - (bundle - 1) * max(period, job.channels); tap < end;
+             tap += job.channels) {
             point met[Rows / bundle];
 #pragma unroll
             for (int c = 0; c < Rows / bundle; ++c) {
@@ -120,7 +122,8 @@ private:
             }
 #pragma unroll
             for (int r = 0; r < bundle; ++r) {
-                const bool exists = unsigned(tap + r * period - begin) < unsigned(end - begin);
+                const bool exists =
+                    unsigned(tap + r * period - begin) < unsigned(end - begin);
                 const Tap weight = exists ? taps[tap + r * period] : Tap{};
 #pragma unroll
                 for (int c = 0; c < Rows / bundle; ++c) {

@@ -19,8 +19,8 @@ struct tiling {
     unsigned pitch;       ///< points from one of its rows to the next in shared memory
     unsigned lead;        ///< how many tiles ahead to prefetch; 0 for none
     unsigned sample_bytes;
-    /// Thread blocks that share one group. Each filters some branches for all its rows, and
-    /// then transforms some rows: `rows` of them.
+    /// Thread blocks that share one group. Each filters some branches for all its rows,
+    /// and then transforms some rows: `rows` of them.
     cuda::divisor cluster;
 };
 
@@ -31,7 +31,8 @@ constexpr unsigned most_fused_threads = 512;
 /// `take(member, at, bins)`. A team takes a row at a time, and trades points within that
 /// row's own memory. The row's number stands in for the team's.
 template <typename Fft, typename Take>
-__device__ __forceinline__ void transform_rows(int count, const typename Fft::value* tables, Take&& take)
+__device__ __forceinline__ void
+transform_rows(int count, const typename Fft::value* tables, Take&& take)
 {
     using point = typename Fft::value;
     const int teams = blockDim.x / Fft::threads;
@@ -39,7 +40,9 @@ __device__ __forceinline__ void transform_rows(int count, const typename Fft::va
     const int lane = threadIdx.x % Fft::threads;
     const int leader = Fft::within_warp ? threadIdx.x / 32 * 32 / Fft::threads : 0;
     for (int first = 0; first + leader < count; first += teams) {
-        const cuda::member me{ min(first + team, count - 1), lane, team < teams && first + team < count };
+        const cuda::member me{ min(first + team, count - 1),
+                               lane,
+                               team < teams && first + team < count };
         const point* columns = cuda::shared_memory<point>() + me.team * Fft::pitch;
         const auto from = Fft::points_of(me);
         point points[from.count];
@@ -55,7 +58,9 @@ __device__ __forceinline__ void transform_rows(int count, const typename Fft::va
 
 template <typename Fft>
 __device__ __forceinline__ void
-store(const typename Fft::value (&bins)[Fft::outputs::count], cuda::member me, typename Fft::value* row)
+store(const typename Fft::value (&bins)[Fft::outputs::count],
+      cuda::member me,
+      typename Fft::value* row)
 {
     const auto at = Fft::bins_of(me);
 #pragma unroll
@@ -92,7 +97,9 @@ public:
         if (d_tile.lead > 0 && (ahead + 1) * d_rows < d_job.rows) {
             cuda::prefetch(d_job.samples + blockIdx.y * d_job.port_stride +
                                std::size_t(d_job.newest + ahead * span) * bytes,
-                           span * bytes, threadIdx.x, blockDim.x);
+                           span * bytes,
+                           threadIdx.x,
+                           blockDim.x);
         }
     }
 
@@ -105,18 +112,22 @@ public:
             cuda::synchronise_cluster(); // all must have started
         }
 #pragma unroll 1
-        for (unsigned cell = d_rank * blockDim.x + threadIdx.x; cell < d_tile.groups * d_job.channels; cell += cluster * blockDim.x) {
+        for (unsigned cell = d_rank * blockDim.x + threadIdx.x;
+             cell < d_tile.groups * d_job.channels;
+             cell += cluster * blockDim.x) {
             const unsigned group = cell / d_job.columns;
             const int branch = cell % d_job.columns;
             const unsigned phase = group % d_tile.phases;
             const unsigned index = (group - phase) * Rows + phase;
             const int first_row = row(index - d_rank * d_rows);
-            const branch_group<Real, Tap, Rows, Type> sums(d_job, blockIdx.y, first_row, branch, 0, d_job.length);
+            const branch_group<Real, Tap, Rows, Type> sums(
+                d_job, blockIdx.y, first_row, branch, 0, d_job.length);
             point* first = d_points + index * d_tile.pitch;
             if (cluster > 1) {
 #pragma unroll
                 for (unsigned r = 0; r < Rows; ++r) {
-                    point* own = first + r % d_tile.rows * stride + sums.column_of(d_job, first_row, branch, r);
+                    point* own = first + r % d_tile.rows * stride +
+                                 sums.column_of(d_job, first_row, branch, r);
                     *cuda::in_block_of_cluster(own, r / d_tile.rows) = sums[r];
                 }
             } else if (d_job.slides) {
@@ -128,7 +139,8 @@ public:
             } else {
 #pragma unroll
                 for (int r = 0; r < Rows; ++r) {
-                    first[sums.column_of(d_job, first_row, branch, r) + r * stride] = sums[r];
+                    first[sums.column_of(d_job, first_row, branch, r) + r * stride] =
+                        sums[r];
                 }
             }
         }
@@ -142,7 +154,8 @@ public:
     /// Returns whether the bins are still in the tile. Whole rows go straight out, unless
     /// a team is too small to write whole sectors.
     template <typename Fft>
-    __device__ __forceinline__ bool transform(const point* tables, const output_map<Real>& to) const
+    __device__ __forceinline__ bool transform(const point* tables,
+                                              const output_map<Real>& to) const
     {
         const bool direct = to.whole_rows && Fft::threads >= 4;
         transform_rows<Fft>(d_rows, tables, [&](cuda::member me, const auto& bins) {
@@ -192,7 +205,9 @@ private:
     __device__ unsigned first_row(unsigned tile) const
     {
         const unsigned phase = tile % d_tile.step;
-        return ((tile - phase) * d_tile.cluster.value() + d_rank * d_tile.step.value()) * d_rows + phase;
+        return ((tile - phase) * d_tile.cluster.value() + d_rank * d_tile.step.value()) *
+                   d_rows +
+               phase;
     }
 
     __device__ int row(unsigned index) const
@@ -220,13 +235,17 @@ struct fused_job {
 /// and takes that of the job's size. If it has none, it takes tile_fft.
 template <typename Real, typename Tap, int Rows, int Type, typename... Ffts>
 __global__ __launch_bounds__(most_fused_threads, 1) void fused_channelizer(
-    const __grid_constant__ fused_job<Real> job, const cuda::complex<Real>* __restrict__ tables)
+    const __grid_constant__ fused_job<Real> job,
+    const cuda::complex<Real>* __restrict__ tables)
 {
     const fused_tile<Real> tile(job.filter, job.tile);
     tile.prefetch();
     tile.template filter<Tap, Rows, Type>();
     bool in_tile = true;
-    const bool found = ((job.filter.channels == Ffts::size && (in_tile = tile.template transform<Ffts>(tables, job.to), true)) || ...);
+    const bool found =
+        ((job.filter.channels == Ffts::size &&
+          (in_tile = tile.template transform<Ffts>(tables, job.to), true)) ||
+         ...);
     if (Type == cuda::any_type && !found) {
         job.any_size(cuda::shared_memory<cuda::complex<Real>>(), job.tile.rows, tables);
     }
@@ -260,11 +279,15 @@ __global__ __launch_bounds__(most_fused_threads, 1) void filter_columns(
         const int across = cell % Columns;
         const int down = cell / Columns;
         // column_of() is its own inverse.
-        const int branch = filter.column_of(row, down * job.width + min(first_column + across, job.width - 1));
-        const branch_group<float, Tap, Rows, Type> sums(filter, blockIdx.z, row, branch, 0, filter.length);
+        const int branch = filter.column_of(
+            row, down * job.width + min(first_column + across, job.width - 1));
+        const branch_group<float, Tap, Rows, Type> sums(
+            filter, blockIdx.z, row, branch, 0, filter.length);
 #pragma unroll
         for (int r = 0; r < Rows; ++r) {
-            cuda::shared_memory<cuda::complex<float>>()[(r * Columns + across) * Fft::pitch + down] = sums[r];
+            cuda::shared_memory<
+                cuda::complex<float>>()[(r * Columns + across) * Fft::pitch + down] =
+                sums[r];
         }
     }
     __syncthreads();
@@ -272,7 +295,12 @@ __global__ __launch_bounds__(most_fused_threads, 1) void filter_columns(
         const int own_row = row + me.team / Columns * filter.phases;
         const int column = first_column + me.team % Columns;
         if (own_row < filter.rows && column < job.width) {
-            store<Fft>(bins, me, job.rows + (std::size_t(blockIdx.z) * filter.rows + own_row) * filter.channels + column * Fft::size);
+            store<Fft>(bins,
+                       me,
+                       job.rows +
+                           (std::size_t(blockIdx.z) * filter.rows + own_row) *
+                               filter.channels +
+                           column * Fft::size);
         }
     });
 }

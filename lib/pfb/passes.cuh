@@ -40,7 +40,8 @@ __global__ __launch_bounds__(pass_threads) void filter_rows(filter_job job,
         const int row = first + r * job.phases;
         if (row < job.rows) {
             tile[(std::size_t(blockIdx.y) * job.rows + row) * job.channels +
-                 group_sums::column_of(job, first, branch, r)] = { Real(totals[r].re), Real(totals[r].im) };
+                 group_sums::column_of(job, first, branch, r)] = { Real(totals[r].re),
+                                                                   Real(totals[r].im) };
         }
     }
 }

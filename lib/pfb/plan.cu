@@ -28,10 +28,13 @@ constexpr int largest_chip_fft = 8192;
 template <typename Real, typename Tap>
 class planning
 {
-    static constexpr int tallest_group = sizeof(Tap) == sizeof(float) ? tall_group : low_group;
+    static constexpr int tallest_group =
+        sizeof(Tap) == sizeof(float) ? tall_group : low_group;
 
 public:
-    planning(const layout& s, std::size_t shared_bytes, bool clusters) : d_shape(s), d_shared_bytes(shared_bytes), d_clusters(clusters) {}
+    planning(const layout& s, std::size_t shared_bytes, bool clusters)
+        : d_shape(s), d_shared_bytes(shared_bytes), d_clusters(clusters)
+    {}
 
     std::vector<gpu_plan> plans(std::size_t taps) const
     {
@@ -44,41 +47,58 @@ public:
             }
         };
         // The built-in kernel has its own transforms only for floats.
-        const bool wants_chip_fft = !any_size.is_possible() ||
-            (channels >= smallest_chip_fft && (std::is_same_v<Real, float> || !is_power_of_two(channels)));
+        const bool wants_chip_fft =
+            !any_size.is_possible() ||
+            (channels >= smallest_chip_fft &&
+             (std::is_same_v<Real, float> || !is_power_of_two(channels)));
         if (wants_chip_fft) {
-            if (const auto fft = planner::plan(channels, { use::tile, sizeof(cuda::complex<Real>) }, d_shared_bytes)) {
+            if (const auto fft = planner::plan(channels,
+                                               { use::tile, sizeof(cuda::complex<Real>) },
+                                               d_shared_bytes)) {
                 add(fused(*fft, fft->pitch(), false));
             }
         }
         const std::size_t period = std::lcm(d_shape.channels, d_shape.decimation);
         if constexpr (std::is_same_v<Real, float>) {
-            if (found.empty() && channels > 1024 && (period == d_shape.channels || period < taps)) {
+            if (found.empty() && channels > 1024 &&
+                (period == d_shape.channels || period < taps)) {
                 add(two_passes());
             }
         }
         if (any_size.is_possible()) {
-            add(fused({ channels, sizeof(cuda::complex<Real>), { 1, 1, 1, planner::layout::rows, { channels } } }, any_size.pitch(), true));
+            add(fused({ channels,
+                        sizeof(cuda::complex<Real>),
+                        { 1, 1, 1, planner::layout::rows, { channels } } },
+                      any_size.pitch(),
+                      true));
         }
         return found;
     }
 
 private:
-    static std::string name_of_real() { return std::is_same_v<Real, float> ? "float" : "double"; }
-    static std::string name_of_tap() { return std::is_same_v<Real, Tap> ? name_of_real() : cuda::instance("cuda::complex", { name_of_real() }); }
+    static std::string name_of_real()
+    {
+        return std::is_same_v<Real, float> ? "float" : "double";
+    }
+    static std::string name_of_tap()
+    {
+        return std::is_same_v<Real, Tap>
+                   ? name_of_real()
+                   : cuda::instance("cuda::complex", { name_of_real() });
+    }
 
     template <int Rows, int Size = smallest_chip_fft, typename... Ffts>
     static const void* built_in()
     {
-#ifdef GPUDSP_TUNE
-        return nullptr;
-#else
         if constexpr (std::is_same_v<Real, float> && Size <= largest_chip_fft) {
-            return built_in<Rows, 2 * Size, Ffts..., cuda::planned_fft<Real, Size, use::tile>>();
+            return built_in<Rows,
+                            2 * Size,
+                            Ffts...,
+                            cuda::planned_fft<planner::for_tile, Size>>();
         } else {
-            return reinterpret_cast<const void*>(fused_channelizer<Real, Tap, Rows, cuda::any_type, Ffts...>);
+            return reinterpret_cast<const void*>(
+                fused_channelizer<Real, Tap, Rows, cuda::any_type, Ffts...>);
         }
-#endif
     }
 
     /// The rows of a group and the thread blocks that share them, if any way fits. Small
@@ -91,13 +111,19 @@ private:
                 return { tallest_group, cluster };
             }
         }
-        return { tallest_group / widest * row_bytes <= d_shared_bytes ? tallest_group : low_group, widest };
+        return { tallest_group / widest * row_bytes <= d_shared_bytes ? tallest_group
+                                                                      : low_group,
+                 widest };
     }
 
     /// The card keeps a kibibyte of each block's shared memory for itself.
-    bool has_room_for_two(std::size_t bytes) const { return 2 * bytes + kibibyte <= d_shared_bytes; }
+    bool has_room_for_two(std::size_t bytes) const
+    {
+        return 2 * bytes + kibibyte <= d_shared_bytes;
+    }
 
-    std::optional<gpu_plan> fused(const planner::transform& fft, unsigned pitch, bool uses_tile_fft) const
+    std::optional<gpu_plan>
+    fused(const planner::transform& fft, unsigned pitch, bool uses_tile_fft) const
     {
         constexpr unsigned fewest_threads = 64;
         const unsigned channels = fft.size;
@@ -111,16 +137,28 @@ private:
         }
         unsigned threads = most_fused_threads;
         if (has_room_for_two(bytes)) {
-            threads = std::clamp(round_up(unsigned(fft.shape.size()) / 4, fewest_threads), fewest_threads, most_fused_threads / 2);
+            threads = std::clamp(round_up(unsigned(fft.shape.size()) / 4, fewest_threads),
+                                 fewest_threads,
+                                 most_fused_threads / 2);
         }
-        threads = cuda::tune("threads", std::max(threads, round_up(team, 32U)));
+        threads = std::max(threads, round_up(team, 32U));
 
-        const bool is_built_in = uses_tile_fft || (is_power_of_two(channels) && channels <= largest_chip_fft);
-        std::vector<std::string> arguments{ name_of_real(), name_of_tap(), std::to_string(rows), cuda::argument_for(d_shape.input), fft.name() };
-        if (uses_tile_fft) { arguments[3] = "-1"; arguments.pop_back(); }
+        const bool is_built_in =
+            uses_tile_fft || (is_power_of_two(channels) && channels <= largest_chip_fft);
+        std::vector<std::string> arguments{ name_of_real(),
+                                            name_of_tap(),
+                                            std::to_string(rows),
+                                            cuda::argument_for(d_shape.input),
+                                            fft.name() };
+        if (uses_tile_fft) {
+            arguments[3] = "-1";
+            arguments.pop_back();
+        }
         const cuda::kernel_plan kernel{
             { header, cuda::instance("pfb::fused_channelizer", arguments) },
-            !is_built_in ? nullptr : rows == low_group ? built_in<low_group>() : built_in<tallest_group>(),
+            !is_built_in        ? nullptr
+            : rows == low_group ? built_in<low_group>()
+                                : built_in<tallest_group>(),
             fft,
             int(threads),
             bytes,
@@ -131,18 +169,31 @@ private:
 
     std::optional<gpu_plan> two_passes() const
     {
-        const auto parts = planner::plan_tile_and_columns(d_shape.channels, d_shared_bytes);
+        const auto parts =
+            planner::plan_tile_and_columns(d_shape.channels, d_shared_bytes);
         if (!parts) {
             return std::nullopt;
         }
         const planner::transform& fft = parts->first;
         const unsigned rows = tallest_group;
-        const unsigned columns = cuda::tune("columns", tile_columns);
+        const unsigned columns = tile_columns;
         const cuda::kernel_plan first{
-            { header, cuda::instance("pfb::filter_columns", { fft.name(), name_of_tap(), std::to_string(rows), std::to_string(columns), cuda::argument_for(d_shape.input) }) },
-            cuda::built_in<float, use::tile, 0, planner::tile_part, planner::tile_part>(fft.size, [](auto* null) {
-                return filter_columns<pointee<decltype(null)>, Tap, tallest_group, tile_columns, cuda::any_type>;
-            }),
+            { header,
+              cuda::instance("pfb::filter_columns",
+                             { fft.name(),
+                               name_of_tap(),
+                               std::to_string(rows),
+                               std::to_string(columns),
+                               cuda::argument_for(d_shape.input) }) },
+            cuda::built_in<planner::for_tile, planner::tile_part, planner::tile_part>(
+                fft.size,
+                [](auto* null) {
+                    return filter_columns<pointee<decltype(null)>,
+                                          Tap,
+                                          tallest_group,
+                                          tile_columns,
+                                          cuda::any_type>;
+                }),
             fft,
             int(most_fused_threads / 2),
             std::size_t(rows) * columns * fft.pitch() * fft.point_bytes
@@ -150,7 +201,9 @@ private:
         if (first.shared_bytes > d_shared_bytes) {
             return std::nullopt;
         }
-        return gpu_plan{ { first, cuda::plan_column_pass(parts->second) }, rows, 0, 0, columns };
+        return gpu_plan{
+            { first, cuda::plan_column_pass(parts->second) }, rows, 0, 0, columns
+        };
     }
 
     const layout& d_shape;
@@ -159,21 +212,31 @@ private:
 };
 
 template <typename Real>
-std::vector<gpu_plan> plans_for(const layout& s, std::size_t taps, bool complex_taps, std::size_t shared_bytes, bool clusters)
+std::vector<gpu_plan> plans_for(const layout& s,
+                                std::size_t taps,
+                                bool complex_taps,
+                                std::size_t shared_bytes,
+                                bool clusters)
 {
-    return complex_taps ? planning<Real, cuda::complex<Real>>(s, shared_bytes, clusters).plans(taps)
+    return complex_taps ? planning<Real, cuda::complex<Real>>(s, shared_bytes, clusters)
+                              .plans(taps)
                         : planning<Real, Real>(s, shared_bytes, clusters).plans(taps);
 }
 
 } // namespace
 
-std::vector<gpu_plan> plan_kernels(const layout& shape, std::size_t taps, bool complex_taps, std::size_t shared_bytes, bool clusters)
+std::vector<gpu_plan> plan_kernels(const layout& shape,
+                                   std::size_t taps,
+                                   bool complex_taps,
+                                   std::size_t shared_bytes,
+                                   bool clusters)
 {
     if (taps > longest_sum * shape.channels) {
         return {};
     }
-    return is_double(shape.input) ? plans_for<double>(shape, taps, complex_taps, shared_bytes, clusters)
-                                  : plans_for<float>(shape, taps, complex_taps, shared_bytes, clusters);
+    return is_double(shape.input)
+               ? plans_for<double>(shape, taps, complex_taps, shared_bytes, clusters)
+               : plans_for<float>(shape, taps, complex_taps, shared_bytes, clusters);
 }
 
 } // namespace gr::gpudsp::pfb

@@ -23,6 +23,10 @@ struct gpu_plan {
 
 /// The plans to try, the fastest first. The last needs no compiling, if any can do
 /// without. `shared_bytes` is the most that the card gives a thread block.
-std::vector<gpu_plan> plan_kernels(const layout& shape, std::size_t taps, bool complex_taps, std::size_t shared_bytes, bool clusters);
+std::vector<gpu_plan> plan_kernels(const layout& shape,
+                                   std::size_t taps,
+                                   bool complex_taps,
+                                   std::size_t shared_bytes,
+                                   bool clusters);
 
 } // namespace gr::gpudsp::pfb

@@ -112,11 +112,23 @@ GPUDSP_TEST_ON_DEVICES(every_radix_and_fixed_size)
 GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
 {
     qa::random_source random(1);
-    for (const size_class& kind : { size_class{ 64, 4096, 13 }, size_class{ 17, 2000, 0 }, size_class{ 4096, 65536, 7 } }) {
+    for (const size_class& kind : { size_class{ 64, 4096, 13 },
+                                    size_class{ 17, 2000, 0 },
+                                    size_class{ 4096, 65536, 7 } }) {
         for (int n = 0; n < qa::sizes_to_try(device); ++n) {
             const std::size_t channels = kind.draw(random);
-            const std::size_t decimation = n % 4 == 1 ? qa::uniform(random, channels / 2, channels) : channels / (1 + n % 2);
-            check(device, { channels, decimation, qa::uniform(random, 3 * channels, 9 * channels), 31, n % 3 == 2, {}, false, 1U + n / 4 });
+            const std::size_t decimation =
+                n % 4 == 1 ? qa::uniform(random, channels / 2, channels)
+                           : channels / (1 + n % 2);
+            check(device,
+                  { channels,
+                    decimation,
+                    qa::uniform(random, 3 * channels, 9 * channels),
+                    31,
+                    n % 3 == 2,
+                    {},
+                    false,
+                    1U + n / 4 });
         }
     }
 }
@@ -125,7 +137,15 @@ GPUDSP_TEST_ON_DEVICES(large_banks)
 {
     for (std::size_t channels = 2048; channels <= 65536; channels *= 2) {
         check(device, { channels, channels, 4 * channels - 3, 29 });
-        check(device, { channels, channels / 2, 3 * channels, 110, false, { 5, int(channels) - 1, 0 }, true, 2 });
+        check(device,
+              { channels,
+                channels / 2,
+                3 * channels,
+                110,
+                false,
+                { 5, int(channels) - 1, 0 },
+                true,
+                2 });
         check(device, { channels, channels - 1, 3 * channels, 15 });
     }
 }

@@ -38,7 +38,10 @@ constexpr auto instructions = [] {
     return table;
 }();
 
-int warps_of(const fft_shape& shape) { return divide_up(shape.block_threads(), warp_threads); }
+int warps_of(const fft_shape& shape)
+{
+    return divide_up(shape.block_threads(), warp_threads);
+}
 
 /// The share of accesses that span the end of a run of this length, and so take twice.
 double conflicts_in(int run) { return std::min(1.0, double(banks) / run); }
@@ -56,7 +59,8 @@ double bank_conflicts(const fft_shape& shape, int stage)
     const int done = shape.done(stage);
     const int length = shape.done(stage + 1);
     const int spacing = shape.spacing(stage);
-    const bool aligned = length % banks == 0 && (shape.threads % banks == 0 || shape.threads < banks);
+    const bool aligned =
+        length % banks == 0 && (shape.threads % banks == 0 || shape.threads < banks);
     return (stage > 0 && (spacing - done) % banks != 0 ? conflicts_in(done) : 0) +
            (spacing != length && !aligned ? conflicts_in(length) : 0);
 }
@@ -76,11 +80,14 @@ double work_of(const fft_shape& shape, const demand& wanted)
         if (shape.kind == layout::in_place) { // idle warps only wait
             warps = (warps + divide_up(size / radix, warp_threads)) / 2;
         }
-        const double each = instructions.at(radix) + radix * (move + (stage > 0 ? twiddle : 0));
-        work += warps * warp_threads * each / size + barrier + conflict * bank_conflicts(shape, stage);
+        const double each =
+            instructions.at(radix) + radix * (move + (stage > 0 ? twiddle : 0));
+        work += warps * warp_threads * each / size + barrier +
+                conflict * bank_conflicts(shape, stage);
     }
     // A small team reads device memory in short pieces.
-    return work + (shape.kind == layout::rows && shape.threads > 1 ? 120.0 / shape.threads : 0);
+    return work +
+           (shape.kind == layout::rows && shape.threads > 1 ? 120.0 / shape.threads : 0);
 }
 
 struct register_use {
@@ -97,7 +104,9 @@ register_use registers_of(const transform& fft, const demand& wanted)
     int addresses = 0;
     for (int stage = 0; stage <= last; ++stage) {
         points = std::max(points, in_place ? shape.radices[stage] : shape.points(stage));
-        addresses += in_place && stage < last ? 0 : 2 * shape.rounds(stage);
+        addresses += in_place && stage < last
+                         ? 0
+                         : (wanted.kind == use::sums ? 2 : 1) * shape.rounds(stage);
     }
     const int bins = fft.is_chirped() ? shape.points(0) / 2 + 1 : shape.points(last);
     const int words = fft.point_bytes / 4;
@@ -113,14 +122,17 @@ double stalls_of(const transform& fft, const demand& wanted, std::size_t shared_
     const bool in_place = shape.kind == layout::in_place;
     const double serial_loads = in_place ? 0.06 * (shape.rounds(0) - 1) : 0;
     // Shared memory and the L1 cache are one store, and loads land in the cache.
-    const double crowded = 7 * shape.blocks * fft.trade_bytes() > 6 * shared_bytes ? 0.25 : 0;
+    const double crowded =
+        7 * shape.blocks * fft.trade_bytes() > 6 * shared_bytes ? 0.25 : 0;
     switch (wanted.kind) {
     case use::sums:
         return 1 + 2 / warps + 0.48 / shape.blocks + serial_loads + crowded;
     case use::vectors:
-        return 1 + 10 / warps + 0.75 / shape.blocks + serial_loads + crowded + (in_place ? 0.3 : 0);
+        return 1 + 10 / warps + 0.75 / shape.blocks + serial_loads + crowded +
+               (in_place ? 0.3 : 0);
     case use::columns:
-        return (1 + 2 / warps + 0.07 / shape.blocks + crowded / 4) * (1 + 1.3 / shape.teams);
+        return (1 + 2 / warps + 0.07 / shape.blocks + crowded / 4) *
+               (1 + 1.3 / shape.teams);
     default: // a tile has many rows, and each trade of a round stops them all
         return std::pow(double(fft.pitch()) / shape.size(), 2) * (1 + 0.3 / shape.teams);
     }
@@ -139,16 +151,19 @@ int registers_allowed(const fft_shape& shape)
 double cost_of(const transform& fft, const demand& wanted, std::size_t shared_bytes)
 {
     constexpr double for_each_spill = 0.02;
-    constexpr double pass_over_memory = 600; // a pass is mostly that, whatever it computes
+    constexpr double pass_over_memory =
+        600; // a pass is mostly that, whatever it computes
     const register_use needed = registers_of(fft, wanted);
     const int allowed = registers_allowed(fft.shape);
     if (needed.points + 8 > allowed) {
         return HUGE_VAL;
     }
-    const double work = work_of(fft.shape, wanted) * (1 + for_each_spill * std::max(needed.all - allowed, 0)) *
+    const double work = work_of(fft.shape, wanted) *
+                        (1 + for_each_spill * std::max(needed.all - allowed, 0)) *
                         (fft.is_chirped() ? 2.0 * fft.shape.size() / fft.size : 1);
     const double spills = 1 + for_each_spill / 2 * std::max(needed.all - allowed, 0);
-    return (wanted.kind == use::columns ? pass_over_memory * spills + work : work) * stalls_of(fft, wanted, shared_bytes);
+    return (wanted.kind == use::columns ? pass_over_memory * spills + work : work) *
+           stalls_of(fft, wanted, shared_bytes);
 }
 
 } // namespace gr::gpudsp::planner

@@ -10,7 +10,8 @@
 namespace gr::gpudsp::planner {
 
 /// One transform on chip.
-std::optional<transform> plan(std::size_t size, const demand& wanted, std::size_t shared_bytes);
+std::optional<transform>
+plan(std::size_t size, const demand& wanted, std::size_t shared_bytes);
 
 /// Two or three passes over the columns of a vector. The first has several stages.
 std::vector<transform> plan_passes(std::size_t size, std::size_t shared_bytes);
@@ -22,13 +23,17 @@ struct split {
 };
 
 /// Columns, and then rows that are used as `rows` says.
-std::optional<split> plan_columns_and_rows(std::size_t size, const demand& rows, std::size_t shared_bytes);
+std::optional<split>
+plan_columns_and_rows(std::size_t size, const demand& rows, std::size_t shared_bytes);
 
 /// Short transforms of a tile, and then a pass over columns.
 std::optional<split> plan_tile_and_columns(std::size_t size, std::size_t shared_bytes);
 
 /// A transform of at least `points` points, whose size divides `size`.
-std::optional<transform> plan_padded(std::size_t size, std::size_t points, const demand& rows, std::size_t shared_bytes);
+std::optional<transform> plan_padded(std::size_t size,
+                                     std::size_t points,
+                                     const demand& rows,
+                                     std::size_t shared_bytes);
 
 /// The sizes of the parts that powers of two are split into, all of which are built in.
 constexpr int shortest_row = 256;

@@ -13,7 +13,8 @@ constexpr int most_threads = 1024;
 constexpr int most_rounds = 4;
 
 /// Adds each way to fill a shape's stages from `stage` up to `stages` with radices.
-void add_factorings(std::vector<fft_shape>& all, fft_shape shape, int stage, int stages, int left)
+void add_factorings(
+    std::vector<fft_shape>& all, fft_shape shape, int stage, int stages, int left)
 {
     for (int radix = 2; radix <= std::min(left, fft_shape::largest_radix); ++radix) {
         shape.radices[stage] = radix;
@@ -49,10 +50,12 @@ public:
     void try_shape(const fft_shape& shape)
     {
         const transform fft{ d_size, d_asked.wanted.point_bytes, shape };
-        if (shape.block_threads() > most_threads || fft.shared_bytes() > d_asked.shared_bytes) {
+        if (shape.block_threads() > most_threads ||
+            fft.shared_bytes() > d_asked.shared_bytes) {
             return;
         }
-        if (const double cost = cost_of(fft, d_asked.wanted, d_asked.shared_bytes); cost < d_best.cost) {
+        if (const double cost = cost_of(fft, d_asked.wanted, d_asked.shared_bytes);
+            cost < d_best.cost) {
             d_best = { fft, cost };
         }
     }
@@ -70,7 +73,8 @@ public:
             } else if (kind == use::tile) {
                 // The channelizer's own blocks: 256 threads with 128 registers.
                 shape.teams = std::max(256 / threads, 1);
-                shape.blocks = std::max(512 / round_up(shape.block_threads(), warp_threads), 1);
+                shape.blocks =
+                    std::max(512 / round_up(shape.block_threads(), warp_threads), 1);
                 try_shape(shape);
             } else {
                 for (int block = 96, teams = 0; block <= 192; block += warp_threads) {
@@ -102,10 +106,14 @@ private:
     void try_blocks(fft_shape shape, int teams)
     {
         shape.teams = teams;
-        const std::size_t bytes = transform{ d_size, d_asked.wanted.point_bytes, shape }.shared_bytes();
+        const std::size_t bytes =
+            transform{ d_size, d_asked.wanted.point_bytes, shape }.shared_bytes();
         const int threads = round_up(shape.block_threads(), warp_threads);
         int registers = 0;
-        for (shape.blocks = std::min<int>(most_threads / threads, int(d_asked.shared_bytes / bytes)); shape.blocks > 0; --shape.blocks) {
+        for (shape.blocks =
+                 std::min<int>(most_threads / threads, int(d_asked.shared_bytes / bytes));
+             shape.blocks > 0;
+             --shape.blocks) {
             if (registers_allowed(shape) > registers) {
                 registers = registers_allowed(shape);
                 try_shape(shape);
@@ -123,9 +131,11 @@ private:
 choice search::cheapest(int size, int length) const
 {
     constexpr int smallest_in_place = 3000;
-    constexpr int smallest_crowded = 8000;
+    constexpr std::size_t few_factorings = 300;
     shape_search shapes(*this, size);
-    if (length > most_points({ wanted.kind, wanted.point_bytes, size == length ? wanted.kept : 0 })) {
+    if (length >
+        most_points(
+            { wanted.kind, wanted.point_bytes, size == length ? wanted.kept : 0 })) {
         return {};
     }
     if (is_power_of_two(size)) {
@@ -135,20 +145,23 @@ choice search::cheapest(int size, int length) const
         }
         return shapes.best();
     }
-    const bool in_place = thorough && wanted.kind != use::tile && length >= smallest_in_place;
+    const bool in_place =
+        thorough && wanted.kind != use::tile && length >= smallest_in_place;
     for (int stages = fewest_stages; stages <= fft_shape::most_stages; ++stages) {
         const bool is_spare = shapes.best().exists();
         std::vector<fft_shape> factorings;
         add_factorings(factorings, {}, 0, stages, length);
+        // One stage more than the fewest can pay for a size that leaves little choice.
+        if (is_spare && factorings.size() > few_factorings) {
+            break;
+        }
         for (const fft_shape& shape : factorings) {
             shapes.try_teams(shape);
             if (in_place) {
                 shapes.try_in_place(shape);
             }
         }
-        // One stage more can pay where radices are large for their threads' registers.
-        const bool tries_more = thorough && !is_spare && (stages < 3 || length >= smallest_crowded);
-        if (shapes.best().exists() && !tries_more) {
+        if (is_spare || (shapes.best().exists() && !thorough)) {
             break;
         }
     }

@@ -95,7 +95,8 @@ struct fft_shape {
         for (int stage = 0; stage + 1 < stages(); ++stage) {
             slots = greater(slots, size() / done(stage + 1) * spacing(stage));
         }
-        const int step = (kind == layout::columns ? divide_up(banks, teams) : threads) % banks;
+        const int step =
+            (kind == layout::columns ? divide_up(banks, teams) : threads) % banks;
         return teams == 1  ? slots
                : step == 1 ? slots | 1
                            : slots + (banks + step - slots % banks) % banks;
@@ -132,13 +133,20 @@ struct demand {
     use kind;
     int point_bytes = 8;
     int kept = 0; ///< the registers that each bin takes besides its point
+    /// Whether a power of two's points must all be in registers before the first stage.
+    bool at_once = false;
 };
+
+inline constexpr demand for_columns{ use::columns };
+inline constexpr demand for_tile{ use::tile };
 
 /// The largest transform on chip. Three quarters of the registers may go to totals.
 constexpr int most_points(const demand& wanted)
 {
     constexpr int in_shared_memory = 227 * 1024 / 8;
-    return wanted.point_bytes > 8 ? 6144 : lesser(in_shared_memory, 49152 / greater(wanted.kept, 1));
+    return wanted.point_bytes > 8
+               ? 6144
+               : lesser(in_shared_memory, 49152 / greater(wanted.kept, 1));
 }
 
 constexpr int largest_power_of_two(const demand& wanted)
@@ -162,7 +170,11 @@ constexpr fft_shape power_of_two_shape(int size, const demand& wanted)
 {
     const bool sums = wanted.kind == use::sums;
     const bool columns = wanted.kind == use::columns;
-    int points = size <= 8 ? size : size == 16 ? 4 : size <= 64 ? 8 : size <= 4096 ? 16 : 32;
+    int points = size <= 8      ? size
+                 : size == 16   ? 4
+                 : size <= 64   ? 8
+                 : size <= 4096 ? 16
+                                : 32;
     if (wanted.point_bytes > 8) {
         points = lesser(points, 8);
     } else if ((columns && size <= 16) || (wanted.kind == use::tile && size == 1024)) {
@@ -176,11 +188,18 @@ constexpr fft_shape power_of_two_shape(int size, const demand& wanted)
     if (sums && size > (wanted.kept > 1 ? 8192 : 4096)) {
         shape.kind = layout::in_place;
         shape.threads = wanted.kept > 1 ? 256 : shape.threads;
+        // The first stage also holds the window, so it takes the smallest radix.
+        shape = wanted.at_once || size == 8192 ? shape : shape.reversed();
     }
     shape.teams = columns ? tile_columns(size, shape.threads)
-                  : sums && shape.threads > warp_threads ? 1 : greater(128 / shape.threads, 1);
+                  : sums && shape.threads > warp_threads
+                      ? 1
+                      : greater(128 / shape.threads, 1);
     const int held = points * (wanted.point_bytes / 4 + wanted.kept);
-    const int resident = held <= 24 || columns ? 1024 : held <= 48 ? (sums && size < 4096 ? 640 : 768) : held <= 128 ? 512 : 256;
+    const int resident = held <= 24 || columns ? 1024
+                         : held <= 48          ? (sums && size < 4096 ? 640 : 768)
+                         : held <= 128         ? 512
+                                               : 256;
     shape.blocks = greater(resident / shape.block_threads(), 1);
     return shape;
 }

@@ -15,7 +15,8 @@ table twiddles_of(const fft_shape& shape, const table& roots)
         const std::size_t done = shape.done(stage);
         const std::size_t length = shape.done(stage + 1);
         for (std::size_t entry = done; entry < length; ++entry) {
-            factors[entry] = roots[entry / done * (entry % done) * (roots.size() / length)];
+            factors[entry] =
+                roots[entry / done * (entry % done) * (roots.size() / length)];
         }
     }
     return factors;
@@ -32,7 +33,8 @@ table transformed(table points, const fft_shape& shape, const table& roots)
         for (std::size_t at = 0; at < size; ++at) {
             const std::size_t step = at % length * (size / length);
             std::size_t turn = 0;
-            for (std::size_t from = at / length * done + at % done; from < size; from += shape.butterflies(stage)) {
+            for (std::size_t from = at / length * done + at % done; from < size;
+                 from += shape.butterflies(stage)) {
                 next[at] += points[from] * roots[turn];
                 turn += turn + step < size ? step : step - size;
             }
@@ -60,7 +62,8 @@ int transform::pitch() const
 
 std::string transform::name() const
 {
-    std::string text = point_bytes == 8 ? "cuda::chip_fft<float" : "cuda::chip_fft<double";
+    std::string text =
+        point_bytes == 8 ? "cuda::chip_fft<float" : "cuda::chip_fft<double";
     for (const int number : { shape.threads, shape.teams, shape.blocks }) {
         text += ", " + std::to_string(number);
     }
@@ -69,7 +72,8 @@ std::string transform::name() const
         text += ", " + std::to_string(radix);
     }
     text += ">";
-    return is_chirped() ? "cuda::chirp_fft<" + std::to_string(size) + ", " + text + ">" : text;
+    return is_chirped() ? "cuda::chirp_fft<" + std::to_string(size) + ", " + text + ">"
+                        : text;
 }
 
 table transform::tables() const
@@ -83,9 +87,12 @@ table transform::tables() const
         table filter(length);
         for (std::size_t n = 0; n < points; ++n) {
             chirp[n] = std::polar(1.0, -pi * double(n * n % (2 * points)) / size);
-            filter[n] = filter[(length - n) % length] = std::conj(chirp[n]) / double(length);
+            filter[n] = filter[(length - n) % length] =
+                std::conj(chirp[n]) / double(length);
         }
-        for (const table& more : { twiddles_of(shape.reversed(), roots), transformed(filter, shape, roots), chirp }) {
+        for (const table& more : { twiddles_of(shape.reversed(), roots),
+                                   transformed(filter, shape, roots),
+                                   chirp }) {
             all.insert(all.end(), more.begin(), more.end());
         }
     }

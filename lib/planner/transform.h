@@ -19,16 +19,20 @@ struct transform {
 
     /// The points of shared memory that a team takes.
     int pitch() const;
-    std::size_t shared_bytes() const { return std::size_t(shape.teams) * pitch() * point_bytes; }
+    std::size_t shared_bytes() const
+    {
+        return std::size_t(shape.teams) * pitch() * point_bytes;
+    }
     /// The same for a kernel that needs it only for trades.
     std::size_t trade_bytes() const { return shape.stages() > 1 ? shared_bytes() : 0; }
 
     /// Its C++ type.
     std::string name() const;
 
-    /// What its run() reads. Entry r * done + k is the factor of input r of a butterfly at
-    /// position k, in the stage that follows sub-transforms of `done` points. A chirped one
-    /// has three more tables as long: that for the way back, the response, and the chirp.
+    /// What its run() reads. Entry r * done + k is the factor of input r of a butterfly
+    /// at position k, in the stage that follows sub-transforms of `done` points. A
+    /// chirped one has three more tables as long: that for the way back, the response,
+    /// and the chirp.
     std::vector<std::complex<double>> tables() const;
 };
 

@@ -125,7 +125,9 @@ struct destination {
                                             int slice_count = 1) const
     {
         const auto bins = at.down(slice, slice_count);
-        const auto is_wanted = [&](int i) { return at.owns(i) && bins[i] < int(out.bins); };
+        const auto is_wanted = [&](int i) {
+            return at.owns(i) && bins[i] < int(out.bins);
+        };
         if (run.alone() && run.average.completes && !run.average.resumes) {
 #pragma unroll
             for (int i = 0; i < Comb::count; ++i) {
@@ -136,7 +138,8 @@ struct destination {
             return;
         }
         const unsigned first_cell = slice * slices.length.value();
-        Accumulator* row = static_cast<Accumulator*>(shares) + std::size_t(plan.row_of(index)) * out.nfft + first_cell;
+        Accumulator* row = static_cast<Accumulator*>(shares) +
+                           std::size_t(plan.row_of(index)) * out.nfft + first_cell;
 #pragma unroll
         for (int i = 0; i < Comb::count; ++i) {
             if (is_wanted(i)) {
@@ -149,10 +152,12 @@ struct destination {
         for (int round = 0; round < Comb::rounds; ++round) {
             const int teeth = run.alone() && at.own[round] ? Comb::teeth : 0;
 #pragma unroll 1
-            for (int tooth = 0, place = at.first[round]; tooth < teeth; ++tooth, place += at.stride) {
+            for (int tooth = 0, place = at.first[round]; tooth < teeth;
+                 ++tooth, place += at.stride) {
                 const unsigned bin = slice + place * slice_count;
                 if (bin < out.bins) {
-                    conclude(run.output, run.average, first_cell + place, bin, row[place]);
+                    conclude(
+                        run.output, run.average, first_cell + place, bin, row[place]);
                 }
             }
         }

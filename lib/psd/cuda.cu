@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The PSD on a GPU, by the method that plan.h chooses. All but the fused one work on tiles
-// of segments in device memory.
+// The PSD on a GPU, by the method that plan.h chooses. All but the fused one work on
+// tiles of segments in device memory.
 
 #include "common/samples.h"
 #include "cuda/fft_kernel.h"
@@ -56,9 +56,12 @@ public:
             prepare_tile();
         }
         // Threads read the window a little way behind its end.
-        const std::size_t spare = d_plan.way == method::fused ? summer().plan().fft.shape.size() - s.nfft : windowed_points;
+        const std::size_t spare = d_plan.way == method::fused
+                                      ? summer().plan().fft.shape.size() - s.nfft
+                                      : windowed_points;
         d_window = { work, std::vector<float>(s.nfft + spare) };
-        const std::size_t shares = std::min(run_plan::most_shared_runs(d_teams), d_most_segments);
+        const std::size_t shares =
+            std::min(run_plan::most_shared_runs(d_teams), d_most_segments);
         d_shares = { work, shares * s.nfft };
         if (s.detrend != psd_detrend::none && !d_plan.finds_own_mean) {
             d_trends = { work, d_most_segments };
@@ -67,7 +70,10 @@ public:
 
 private:
     const cuda::fft_kernel& summer() const { return d_kernels.back(); }
-    std::size_t resident_teams() const { return summer().resident_blocks() * summer().teams(); }
+    std::size_t resident_teams() const
+    {
+        return summer().resident_blocks() * summer().teams();
+    }
 
     void prepare_tile()
     {
@@ -79,7 +85,9 @@ private:
             d_most_segments = std::min(d_most_segments, most_grid_rows);
         }
         d_most_segments = std::clamp<std::size_t>(
-            cuda::tile_bytes(d_work) / sizeof(point) / d_rows.segment_pitch, 1, d_most_segments);
+            cuda::tile_bytes(d_work) / sizeof(point) / d_rows.segment_pitch,
+            1,
+            d_most_segments);
         d_tile = { d_work, d_most_segments * d_rows.segment_pitch };
         d_rows.points = d_tile.data();
         if (d_plan.way == method::library) {
@@ -126,11 +134,11 @@ private:
         }
         const segment_source in = source_of(range);
         const destination to{ run_plan(segments, out.averages, done, d_teams),
-                                           out,
-                                           d_slices,
-                                           d_shares.data(),
-                                           d_carry_in.data(),
-                                           d_carry_out.data() };
+                              out,
+                              d_slices,
+                              d_shares.data(),
+                              d_carry_in.data(),
+                              d_carry_out.data() };
         if (in.trends != nullptr) {
             launch_trends(in, segments);
         }
@@ -171,7 +179,8 @@ private:
         const unsigned length = d_slices.length.value();
         if (d_plan.way == method::large) {
             const cuda::fft_kernel& columns = d_kernels.front();
-            columns.launch({ divide_up<unsigned>(length, columns.teams()), segments }, columns_job{ in, int(length), d_rows });
+            columns.launch({ divide_up<unsigned>(length, columns.teams()), segments },
+                           columns_job{ in, int(length), d_rows });
             return;
         }
         const unsigned width = divide_up(length, windowed_points);

@@ -15,14 +15,16 @@ using point = cuda::complex<float>;
 /// slice of a run, and each thread the same few points, and bins, of every segment.
 /// `start(run, slice)` returns what loads a segment: `load(segment, comb, points)`.
 template <typename Fft, typename Accumulator, bool Sliced, typename Start>
-__device__ __forceinline__ void sum_run(const destination& to, const point* tables, Start&& start)
+__device__ __forceinline__ void
+sum_run(const destination& to, const point* tables, Start&& start)
 {
     // Teams that synchronise together keep step. One with less to do repeats itself.
     constexpr bool keeps_step = Fft::teams > 1 && Fft::threads != planner::warp_threads;
     const auto me = cuda::member::along<Fft>();
     const unsigned slices = Sliced ? to.slices.count.value() : 1;
     const unsigned wanted = blockIdx.x * Fft::teams + me.team;
-    const unsigned task = Fft::teams > 1 ? min(wanted, to.plan.runs() * slices - 1) : wanted;
+    const unsigned task =
+        Fft::teams > 1 ? min(wanted, to.plan.runs() * slices - 1) : wanted;
     const unsigned index = Sliced ? task / to.slices.count : task;
     const int slice = task - index * slices;
     const segment_run run = to.plan.run(index);
@@ -35,7 +37,9 @@ __device__ __forceinline__ void sum_run(const destination& to, const point* tabl
         cuda::transform<Fft>(
             me,
             tables,
-            [&](const auto& at, auto& points) { load(keeps_step ? min(segment, run.end - 1) : segment, at, points); },
+            [&](const auto& at, auto& points) {
+                load(keeps_step ? min(segment, run.end - 1) : segment, at, points);
+            },
             [&](int i, point bin) {
                 if (!keeps_step || segment < run.end) {
                     totals[i].add(bin);
@@ -68,24 +72,32 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_w
     welch_job job, const point* __restrict__ tables)
 {
     const int lane = cuda::member::along<Fft>().lane;
-    sum_run<Fft, Accumulator, false>(job.to, tables, [&](const segment_run& run, int /*slice*/) {
-        return [lane, end = run.end, in = job.in.in_row_of(run.first)](int segment, const auto& at, auto& points) {
-            if constexpr (Way == detrending::from_pass) {
-                in.template load_detrended<Type>(segment, at, points);
-            } else {
-                in.template load<Type>(segment, at, Fft::overhangs || (MayPad && in.nperseg < Fft::size), points);
-            }
-#ifndef X_NOP
-            if (segment + 1 < end && (!Fft::in_place || at.first[0] == lane)) {
-                in.template prefetch<Fft>(segment + 1, lane);
-            }
-#endif
-            if constexpr (Way == detrending::own_mean) {
-                mean_remover<Fft>::run(points, in.nperseg, lane, cuda::shared_memory<point>() + Fft::teams * Fft::pitch);
-            }
-            in.taper(at, points);
-        };
-    });
+    sum_run<Fft, Accumulator, false>(
+        job.to, tables, [&](const segment_run& run, int /*slice*/) {
+            return [lane, end = run.end, in = job.in.in_row_of(run.first)](
+                       int segment, const auto& at, auto& points) {
+                if constexpr (Way == detrending::from_pass) {
+                    in.template load_detrended<Type>(segment, at, points);
+                } else {
+                    in.template load<Type>(segment,
+                                           at,
+                                           Fft::overhangs ||
+                                               (MayPad && in.nperseg < Fft::size),
+                                           points);
+                }
+                if (segment + 1 < end && (!Fft::in_place || at.first[0] == lane)) {
+                    in.template prefetch<Fft>(segment + 1, lane);
+                }
+                if constexpr (Way == detrending::own_mean) {
+                    mean_remover<Fft>::run(points,
+                                           in.nperseg,
+                                           lane,
+                                           cuda::shared_memory<point>() +
+                                               Fft::teams * Fft::pitch);
+                }
+                in.taper(at, points);
+            };
+        });
 }
 
 /// Rows of points in device memory, one for each slice of each segment. The slices of a
@@ -102,8 +114,8 @@ struct columns_job {
     slice_rows to;
 };
 
-/// The first step for a large size. A segment is a matrix, `width` wide, and a team windows
-/// and transforms one column. Row s of the result is the input of slice s.
+/// The first step for a large size. A segment is a matrix, `width` wide, and a team
+/// windows and transforms one column. Row s of the result is the input of slice s.
 template <typename Fft, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void window_columns(
     columns_job job, const point* __restrict__ tables)
@@ -114,7 +126,8 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void window_
 
     point points[Fft::inputs::count];
     point bins[Fft::outputs::count];
-    job.in.load_windowed<Type>(segment, Fft::points_of(me).down(min(column, job.width - 1), job.width), points);
+    job.in.load_windowed<Type>(
+        segment, Fft::points_of(me).down(min(column, job.width - 1), job.width), points);
     Fft::run(points, bins, tables, me, me);
     const auto at = Fft::bins_of(me).down(column, job.to.slice_pitch);
 #pragma unroll
@@ -137,15 +150,18 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void sum_sli
     slices_job job, const point* __restrict__ tables)
 {
     point roots[Fft::inputs::count];
-    sum_run<Fft, Accumulator, true>(job.to, tables, [&](const segment_run& /*run*/, int slice) {
-        job.roots.fill(roots, Fft::points_of(cuda::member::along<Fft>()), slice);
-        return [&, rows = job.from.points + slice * job.from.slice_pitch](int segment, const auto& at, auto& points) {
+    sum_run<Fft, Accumulator, true>(
+        job.to, tables, [&](const segment_run& /*run*/, int slice) {
+            job.roots.fill(roots, Fft::points_of(cuda::member::along<Fft>()), slice);
+            return [&, rows = job.from.points + slice * job.from.slice_pitch](
+                       int segment, const auto& at, auto& points) {
 #pragma unroll
-            for (int i = 0; i < Fft::inputs::count; ++i) {
-                points[i] = *at.in(rows + segment * job.from.segment_pitch, i) * roots[i];
-            }
-        };
-    });
+                for (int i = 0; i < Fft::inputs::count; ++i) {
+                    points[i] =
+                        *at.in(rows + segment * job.from.segment_pitch, i) * roots[i];
+                }
+            };
+        });
 }
 
 } // namespace gr::gpudsp::psd

@@ -122,9 +122,14 @@ GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
 {
     qa::random_source random(1);
     // The last two are the largest sizes on chip, and sizes with any factors.
-    for (const size_class& kind : { sizes::on_chip, sizes::large, sizes::prime, size_class{ 12000, 29000, 7 }, size_class{ 16, 40000, 40000 } }) {
+    for (const size_class& kind : { sizes::on_chip,
+                                    sizes::large,
+                                    sizes::prime,
+                                    size_class{ 12000, 29000, 7 },
+                                    size_class{ 16, 40000, 40000 } }) {
         for (int n = 0; n < qa::sizes_to_try(device); ++n) {
-            layout shape = layout_of(kind.draw(random), std::array{ 1, 1, 3, 4 }.at(n % 4));
+            layout shape =
+                layout_of(kind.draw(random), std::array{ 1, 1, 3, 4 }.at(n % 4));
             shape.nperseg -= n % 2 * qa::uniform(random, 0, shape.nfft / 2);
             shape.hop = qa::uniform(random, shape.nperseg / 4, shape.nperseg + 9);
             shape.detrend = psd_detrend(n % 3);
@@ -145,7 +150,11 @@ GPUDSP_TEST_ON_DEVICES(each_kernel_matches_the_definition)
 
 GPUDSP_TEST_ON_DEVICES(a_padded_segment_is_summed_in_slices)
 {
-    for (const auto& [nperseg, nfft] : { std::pair(40, 32768), { 512, 65536 }, { 3000, 65536 }, { 700, 60000 }, { 30000, 65536 } }) {
+    for (const auto& [nperseg, nfft] : { std::pair(40, 32768),
+                                         { 512, 65536 },
+                                         { 3000, 65536 },
+                                         { 700, 60000 },
+                                         { 30000, 65536 } }) {
         for (const std::size_t detectors : { 1, 4 }) {
             layout shape = layout_of(nfft, detectors);
             shape.nperseg = nperseg;

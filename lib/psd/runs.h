@@ -68,7 +68,10 @@ public:
     GPUDSP_HOST_DEVICE int longest() const { return lesser(int(d_length), d_segments); }
 
     /// The averages that the launch has a part in.
-    GPUDSP_HOST_DEVICE unsigned averages() const { return (d_done + d_segments - 1) / d_averages + 1; }
+    GPUDSP_HOST_DEVICE unsigned averages() const
+    {
+        return (d_done + d_segments - 1) / d_averages + 1;
+    }
 
     /// Whether some average has several runs, whose totals must then be merged.
     GPUDSP_HOST_DEVICE bool has_shared_averages() const { return d_runs > averages(); }

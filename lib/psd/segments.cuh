@@ -45,7 +45,8 @@ struct segment_source {
     template <int Type = cuda::any_type, typename Action>
     __device__ __forceinline__ void visit(unsigned segment, Action&& action) const
     {
-        cuda::with_samples<Type>(type, samples, [&](auto* start) { action(start + segment * hop); });
+        cuda::with_samples<Type>(
+            type, samples, [&](auto* start) { action(start + segment * hop); });
     }
 
     /// Asks L2 for a segment's fresh part, as far as it is no longer than `Fft` in cf32.
@@ -65,10 +66,11 @@ struct segment_source {
     /// Loads some points of a segment, padded with zeros. `padded` says whether any may
     /// lie behind the segment's end.
     template <int Type, typename Comb>
-    __device__ __forceinline__ void load(unsigned segment,
-                                         const Comb& at,
-                                         bool padded,
-                                         cuda::complex<float> (&points)[Comb::count]) const
+    __device__ __forceinline__ void
+    load(unsigned segment,
+         const Comb& at,
+         bool padded,
+         cuda::complex<float> (&points)[Comb::count]) const
     {
         visit<Type>(segment, [&](auto* start) {
             if (padded) {
@@ -103,8 +105,11 @@ struct segment_source {
                 const double time = trend::time_of(at.first[round], nperseg);
                 wide level{ line.re.at(time), line.im.at(time) };
 #pragma unroll
-                for (int i = round; i < Comb::count; i += Comb::rounds, level = level + rise) {
-                    const wide rest = cuda::load<double>(start + min(unsigned(at[i]), nperseg - 1)) - level;
+                for (int i = round; i < Comb::count;
+                     i += Comb::rounds, level = level + rise) {
+                    const wide rest =
+                        cuda::load<double>(start + min(unsigned(at[i]), nperseg - 1)) -
+                        level;
                     points[i] = { float(rest.re), float(rest.im) };
                 }
             }
@@ -112,7 +117,8 @@ struct segment_source {
     }
 
     template <typename Comb>
-    __device__ __forceinline__ void taper(const Comb& at, cuda::complex<float> (&points)[Comb::count]) const
+    __device__ __forceinline__ void
+    taper(const Comb& at, cuda::complex<float> (&points)[Comb::count]) const
     {
 #pragma unroll
         for (int i = 0; i < Comb::count; ++i) {
@@ -123,7 +129,9 @@ struct segment_source {
     /// Loads, detrends and windows, for kernels with registers to spare.
     template <int Type, typename Comb>
     __device__ __forceinline__ void
-    load_windowed(unsigned segment, const Comb& at, cuda::complex<float> (&points)[Comb::count]) const
+    load_windowed(unsigned segment,
+                  const Comb& at,
+                  cuda::complex<float> (&points)[Comb::count]) const
     {
         const segment_source row = in_row_of(segment);
         if (trends != nullptr) {

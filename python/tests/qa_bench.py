@@ -47,6 +47,8 @@ class Bench(gr_unittest.TestCase):
             (["--json", "/"], "cannot write /"),
             (["--fast"], "--fast"),
             (["mixer"], "'mixer'"),
+            (["--seed", "2"], "gpudsp-bench sizes"),
+            (["sizes", "--device", "cpu"], "needs a GPU"),
             (["-M", "8"], "gpudsp-bench channelizer"),
             (["channelizer", "-M", "8", "-D", "9"], "-D=9"),
             (["channelizer", "--filter-type", "half"], "--filter-type='half'"),

@@ -32,7 +32,9 @@ void bind_common(py::module& module)
     module.def("backends", backends, "'cpu', and 'cuda' if its engines were built.");
     module.def("gpus", gpus, "The GPUs, each with the problem that makes it unusable.");
     module.def("cuda_problem", cuda_problem, "Why no GPU is usable, or '' if one is.");
-    module.def("compiler_problem", compiler_problem, "Why kernels cannot be compiled at run time, or '' if they can.");
+    module.def("compiler_problem",
+               compiler_problem,
+               "Why kernels cannot be compiled at run time, or '' if they can.");
 
     // The rest is for the package's own use.
     module.def("usual_name", usual_name);

@@ -15,8 +15,8 @@ from tests.blocks.welch_psd.qa_reference import (
     WelchTestCase,
 )
 
-# On a GPU, the fused kernel and cuFFT.
-BOTH_PATHS = (256, 250)
+# On a GPU, a built-in kernel, a compiled one, a chirp, two kernels and cuFFT.
+EACH_PATH = (256, 250, 251, 32768, 12)
 
 
 def tone(cycles_per_sample, length):
@@ -106,7 +106,7 @@ class Results(WelchTestCase):
                 self.assertLess(mean[0, np.r_[200:290, 311:400]].max(), -135)
 
     def test_silence_reads_minus_300_db_and_has_no_kurtosis(self):
-        for size in BOTH_PATHS:
+        for size in EACH_PATH:
             with self.subTest(size=size):
                 welch = Welch(size, db=True, detectors=ALL_DETECTORS)
                 *levels, kurtosis = self.spectra(welch, np.zeros(welch.length(2)))
@@ -119,7 +119,7 @@ class Results(WelchTestCase):
         np.testing.assert_array_equal(mean, np.full((1, 256), -300))
 
     def test_kurtosis_at_any_signal_level(self):
-        for size, level in itertools.product(BOTH_PATHS, (1e-30, 1e30)):
+        for size, level in itertools.product(EACH_PATH, (1e-30, 1e30)):
             with self.subTest(size=size, level=level):
                 welch = Welch(size, detectors=("kurtosis",), samp_rate=1e9)
                 items, exact = qa.encode(level * qa.noise(welch.length(2)))
