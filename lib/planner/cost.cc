@@ -85,9 +85,12 @@ double work_of(const fft_shape& shape, const demand& wanted)
         work += warps * warp_threads * each / size + barrier +
                 conflict * bank_conflicts(shape, stage);
     }
-    // A small team reads device memory in short pieces.
-    return work +
-           (shape.kind == layout::rows && shape.threads > 1 ? 120.0 / shape.threads : 0);
+    // A small team reads device memory in short pieces, and a lone thread in single
+    // points.
+    if (shape.kind == layout::rows) {
+        work += shape.threads > 1 ? 120.0 / shape.threads : 4.0 * size;
+    }
+    return work;
 }
 
 struct register_use {
@@ -104,14 +107,20 @@ register_use registers_of(const transform& fft, const demand& wanted)
     int addresses = 0;
     for (int stage = 0; stage <= last; ++stage) {
         points = std::max(points, in_place ? shape.radices[stage] : shape.points(stage));
-        addresses += in_place && stage < last
-                         ? 0
-                         : (wanted.kind == use::sums ? 2 : 1) * shape.rounds(stage);
+        addresses += in_place && stage < last ? 0 : 2 * shape.rounds(stage);
     }
     const int bins = fft.is_chirped() ? shape.points(0) / 2 + 1 : shape.points(last);
     const int words = fft.point_bytes / 4;
-    const int others = wanted.kind == use::sums ? 32 : 13 * words;
-    return { points * words, points * words + bins * wanted.kept + addresses + others };
+    if (wanted.kind == use::sums) {
+        return { points * words, points * words + bins * wanted.kept + addresses + 32 };
+    }
+    // The window's values are under way beside the points. A kernel that fills the chip
+    // takes them in turn.
+    const bool has_window =
+        wanted.kind == use::vectors && !fft.is_chirped() && fft.size <= 16384;
+    const int first = in_place ? shape.radices[0] : shape.points(0);
+    const int loading = has_window ? first * words * 3 / 2 + 9 * words : 0;
+    return { points * words, std::max(points * words + 13 * words, loading) };
 }
 
 /// How much longer it takes because warps wait, for memory or for each other.
@@ -128,7 +137,7 @@ double stalls_of(const transform& fft, const demand& wanted, std::size_t shared_
     case use::sums:
         return 1 + 2 / warps + 0.48 / shape.blocks + serial_loads + crowded;
     case use::vectors:
-        return 1 + 10 / warps + 0.75 / shape.blocks + serial_loads + crowded +
+        return 1 + 5 / warps + 0.75 / shape.blocks + serial_loads + crowded +
                (in_place ? 0.3 : 0);
     case use::columns:
         return (1 + 2 / warps + 0.07 / shape.blocks + crowded / 4) *
