@@ -50,7 +50,7 @@ public:
     }
     __device__ __forceinline__ static outputs bins_of(member me) { return points_of(me); }
 
-    /// `tables` are as planner::tables_of() gives them.
+    /// `tables` are as planner::transform::tables() gives them.
     __device__ __forceinline__ static void run(value (&points)[inputs::count],
                                                value (&bins)[outputs::count],
                                                const value* tables,

@@ -55,16 +55,17 @@ public:
         d_limits.threads =
             d_limits.multiprocessors * attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
         d_limits.shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+        d_limits.clusters =
+            attribute(cudaDevAttrClusterLaunch) != 0 && built_architecture(index) >= 90;
         if (const char* most = std::getenv("GPUDSP_SHARED_KIB")) {
             // For tests: the paths that a smaller card takes.
             d_limits.shared_bytes =
                 std::min(d_limits.shared_bytes, std::stoul(most) << 10);
+            d_limits.clusters = false;
         }
         d_limits.l2_bytes = attribute(cudaDevAttrL2CacheSize);
         d_limits.architecture = int(10 * attribute(cudaDevAttrComputeCapabilityMajor) +
                                     attribute(cudaDevAttrComputeCapabilityMinor));
-        d_limits.clusters =
-            attribute(cudaDevAttrClusterLaunch) != 0 && built_architecture(index) >= 90;
     }
 
     kind type() const override { return kind::cuda; }

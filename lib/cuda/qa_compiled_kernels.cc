@@ -7,8 +7,6 @@
 #include "pfb/plan.h"
 #include "psd/plan.h"
 
-#include <fstream>
-
 namespace gr::gpudsp::cuda {
 namespace {
 
@@ -33,32 +31,6 @@ boost::test_tools::assertion_result has_compiler(boost::unit_test::test_unit_id 
     found.message() << compiler_problem();
     return found;
 }
-
-class environment_variable
-{
-public:
-    environment_variable(const char* name, const std::string& value) : d_name(name)
-    {
-        if (const char* old = std::getenv(name)) {
-            d_old = old;
-        }
-        setenv(name, value.c_str(), 1);
-    }
-    ~environment_variable()
-    {
-        d_old ? setenv(d_name, d_old->c_str(), 1) : unsetenv(d_name);
-    }
-    environment_variable(const environment_variable&) = delete;
-    environment_variable& operator=(const environment_variable&) = delete;
-
-private:
-    const char* d_name;
-    std::optional<std::string> d_old;
-};
-
-struct empty_cache : qa::temporary_folder {
-    environment_variable caches{ "XDG_CACHE_HOME", path };
-};
 
 template <typename Layout>
 kernel_list kernels_for([[maybe_unused]] const Layout& shape,
@@ -122,6 +94,32 @@ void check_compiles(const Layout& shape, card_model card)
 }
 
 } // namespace
+
+class environment_variable
+{
+public:
+    environment_variable(const char* name, const std::string& value) : d_name(name)
+    {
+        if (const char* old = std::getenv(name)) {
+            d_old = old;
+        }
+        setenv(name, value.c_str(), 1);
+    }
+    ~environment_variable()
+    {
+        d_old ? setenv(d_name, d_old->c_str(), 1) : unsetenv(d_name);
+    }
+    environment_variable(const environment_variable&) = delete;
+    environment_variable& operator=(const environment_variable&) = delete;
+
+private:
+    const char* d_name;
+    std::optional<std::string> d_old;
+};
+
+struct empty_cache : qa::temporary_folder {
+    environment_variable caches{ "XDG_CACHE_HOME", path };
+};
 
 BOOST_FIXTURE_TEST_SUITE(compiled_kernels, empty_cache)
 

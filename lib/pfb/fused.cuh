@@ -28,7 +28,7 @@ struct tiling {
 constexpr unsigned most_fused_threads = 512;
 
 /// Transforms `count` rows in shared memory, and hands each thread's bins to
-/// `take(member, at, bins)`. A team takes a row at a time, and trades points within that
+/// `take(member, bins)`. A team takes a row at a time, and trades points within that
 /// row's own memory. The row's number stands in for the team's.
 template <typename Fft, typename Take>
 __device__ __forceinline__ void
@@ -283,11 +283,10 @@ __global__ __launch_bounds__(most_fused_threads, 1) void filter_columns(
             row, down * job.width + min(first_column + across, job.width - 1));
         const branch_group<float, Tap, Rows, Type> sums(
             filter, blockIdx.z, row, branch, 0, filter.length);
+        auto* first = cuda::shared_memory<cuda::complex<float>>() + across * Fft::pitch;
 #pragma unroll
         for (int r = 0; r < Rows; ++r) {
-            cuda::shared_memory<
-                cuda::complex<float>>()[(r * Columns + across) * Fft::pitch + down] =
-                sums[r];
+            first[r * Columns * Fft::pitch + down] = sums[r];
         }
     }
     __syncthreads();

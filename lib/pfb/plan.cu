@@ -24,6 +24,8 @@ constexpr int tile_columns = 8;
 /// Below this, tile_fft is as fast as the memory.
 constexpr int smallest_chip_fft = 64;
 constexpr int largest_chip_fft = 8192;
+/// A launch of a smaller bank could have more groups than a grid has rows.
+constexpr int smallest_in_passes = 2048;
 
 template <typename Real, typename Tap>
 class planning
@@ -60,12 +62,12 @@ public:
         }
         const std::size_t period = std::lcm(d_shape.channels, d_shape.decimation);
         if constexpr (std::is_same_v<Real, float>) {
-            if (found.empty() && channels > 1024 &&
+            if (found.empty() && channels >= smallest_in_passes &&
                 (period == d_shape.channels || period < taps)) {
                 add(two_passes());
             }
         }
-        if (any_size.is_possible()) {
+        if (any_size.is_possible()) { // it has no shape, and one stage stands in for it
             add(fused({ channels,
                         sizeof(cuda::complex<Real>),
                         { 1, 1, 1, planner::layout::rows, { channels } } },
@@ -103,9 +105,9 @@ private:
 
     /// The rows of a group and the thread blocks that share them, if any way fits. Small
     /// tiles measured fastest: while one loads, another on the multiprocessor transforms.
-    std::pair<unsigned, unsigned> sharing(std::size_t row_bytes) const
+    std::pair<unsigned, unsigned> sharing(std::size_t row_bytes, unsigned groups) const
     {
-        const unsigned widest = d_clusters ? tallest_group / 3 : 1;
+        const unsigned widest = d_clusters && groups == 1 ? tallest_group / 3 : 1;
         for (unsigned cluster = 1; cluster <= widest; cluster *= 2) {
             if (has_room_for_two(tallest_group / cluster * row_bytes)) {
                 return { tallest_group, cluster };
@@ -129,7 +131,7 @@ private:
         const unsigned channels = fft.size;
         const unsigned groups = std::max(2 * fewest_threads / channels, 1U);
         const std::size_t row_bytes = groups * pitch * fft.point_bytes;
-        const auto [rows, cluster] = sharing(row_bytes);
+        const auto [rows, cluster] = sharing(row_bytes, groups);
         const std::size_t bytes = rows / cluster * row_bytes;
         const unsigned team = fft.shape.threads;
         if (bytes > d_shared_bytes || rows % cluster != 0 || team > most_fused_threads) {
@@ -145,15 +147,11 @@ private:
 
         const bool is_built_in =
             uses_tile_fft || (is_power_of_two(channels) && channels <= largest_chip_fft);
-        std::vector<std::string> arguments{ name_of_real(),
-                                            name_of_tap(),
-                                            std::to_string(rows),
-                                            cuda::argument_for(d_shape.input),
-                                            fft.name() };
-        if (uses_tile_fft) {
-            arguments[3] = "-1";
-            arguments.pop_back();
-        }
+        const std::vector arguments{ name_of_real(),
+                                     name_of_tap(),
+                                     std::to_string(rows),
+                                     cuda::argument_for(d_shape.input),
+                                     fft.name() };
         const cuda::kernel_plan kernel{
             { header, cuda::instance("pfb::fused_channelizer", arguments) },
             !is_built_in        ? nullptr
