@@ -3,6 +3,7 @@
 
 #include "cuda/chip_fft.cuh"
 #include "cuda/kernel_plan.h"
+#include "planner/powers_of_two.h"
 
 // Kernels for powers of two are built with the module, in the planner's shapes.
 namespace gr::gpudsp::cuda {

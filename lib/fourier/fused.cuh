@@ -19,7 +19,7 @@ struct fused_job {
     int input_rotation;
     int output_rotation;
     cuda::complex<Real>* out;
-    unsigned lead; ///< how many thread blocks ahead to prefetch; 0 for none
+    unsigned lead; ///< how many thread blocks ahead fused_fft prefetches
 };
 
 /// Where point `i` of a comb lies after a rotation, which is none or half the size. Most
@@ -57,8 +57,8 @@ __device__ __forceinline__ void weigh(cuda::complex<Real>& point, Real weight, R
     point.im *= sign;
 }
 
-/// A team of threads owns one vector, from load to store. Where that is small, its
-/// bins go out through shared memory, so that stores coalesce.
+/// A team of threads owns one vector, from load to store. A small team's bins
+/// go out through shared memory, so that stores coalesce.
 template <typename Fft, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_fft(
     fused_job<typename Fft::real> job, const typename Fft::value* __restrict__ tables)
@@ -90,7 +90,7 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_f
             for (int i = 0; i < from.count; ++i) {
                 weigh(points[i], __ldg(job.window + place(i)), job.sign);
             }
-            if (Fft::teams == 1 && from.first[0] == me.lane && job.lead > 0 &&
+            if (Fft::teams == 1 && from.first[0] == me.lane &&
                 first_vector + job.lead < job.vectors) {
                 cuda::prefetch(static_cast<const std::byte*>(job.samples) +
                                    (first + job.lead * Fft::size) * job.sample_bytes,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "planner/demand.h"
 #include "planner/transform.h"
 
 // How long a transform takes, as far as that can be told without running it. The weights

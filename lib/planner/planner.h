@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "planner/demand.h"
 #include "planner/transform.h"
 
 #include <optional>

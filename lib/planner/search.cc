@@ -2,6 +2,7 @@
 #include "planner/search.h"
 
 #include "planner/cost.h"
+#include "planner/powers_of_two.h"
 
 #include <algorithm>
 

@@ -79,11 +79,8 @@ __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void fused_w
                 if constexpr (Way == detrending::from_pass) {
                     in.template load_detrended<Type>(segment, at, points);
                 } else {
-                    in.template load<Type>(segment,
-                                           at,
-                                           Fft::overhangs ||
-                                               (MayPad && in.nperseg < Fft::size),
-                                           points);
+                    const bool padded = MayPad && in.nperseg < Fft::size;
+                    in.template load<Type>(segment, at, padded || Fft::overhangs, points);
                 }
                 if (segment + 1 < end && (!Fft::in_place || at.first[0] == lane)) {
                     in.template prefetch<Fft>(segment + 1, lane);
