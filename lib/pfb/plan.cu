@@ -26,6 +26,8 @@ constexpr int smallest_chip_fft = 64;
 constexpr int largest_chip_fft = 8192;
 /// A launch of a smaller bank could have more groups than a grid has rows.
 constexpr int smallest_in_passes = 2048;
+/// With more, the rows of a launch would not fill a group for each.
+constexpr std::size_t most_phases_in_passes = 16;
 
 template <typename Real, typename Tap>
 class planning
@@ -60,10 +62,12 @@ public:
                 add(fused(*fft, fft->pitch(), false));
             }
         }
-        const std::size_t period = std::lcm(d_shape.channels, d_shape.decimation);
+        const std::size_t phases =
+            channels / std::gcd(d_shape.channels, d_shape.decimation);
+        const bool slides = phases == 1 || (phases <= most_phases_in_passes &&
+                                            phases * d_shape.decimation < taps);
         if constexpr (std::is_same_v<Real, float>) {
-            if (found.empty() && channels >= smallest_in_passes &&
-                (period == d_shape.channels || period < taps)) {
+            if (found.empty() && channels >= smallest_in_passes && slides) {
                 add(two_passes());
             }
         }

@@ -147,6 +147,7 @@ GPUDSP_TEST_ON_DEVICES(large_banks)
                 true,
                 2 });
         check(device, { channels, channels - 1, 3 * channels, 15 });
+        check(device, { channels, 1, channels, 15 });
     }
 }
 

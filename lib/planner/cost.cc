@@ -93,6 +93,8 @@ double work_of(const fft_shape& shape, const demand& wanted)
     return work;
 }
 
+bool fills_chip(const transform& fft) { return fft.size > 16384; }
+
 struct register_use {
     int points;
     int all;
@@ -114,13 +116,16 @@ register_use registers_of(const transform& fft, const demand& wanted)
     if (wanted.kind == use::sums) {
         return { points * words, points * words + bins * wanted.kept + addresses + 32 };
     }
-    // The window's values are under way beside the points. A kernel that fills the chip
-    // takes them in turn.
-    const bool has_window =
-        wanted.kind == use::vectors && !fft.is_chirped() && fft.size <= 16384;
+    // The window's values are under way beside the points, unless the vector fills the
+    // chip. Each round has addresses of its own for both, and for the output.
+    const bool is_vector = wanted.kind == use::vectors && !fft.is_chirped();
     const int first = in_place ? shape.radices[0] : shape.points(0);
-    const int loading = has_window ? first * words * 3 / 2 + 9 * words : 0;
-    return { points * words, std::max(points * words + 13 * words, loading) };
+    const int loading =
+        is_vector && !fills_chip(fft) ? first * words * 3 / 2 + 9 * words : 0;
+    const int pointers = is_vector && !in_place
+                             ? 6 * (shape.rounds(0) - 1) + 2 * (shape.rounds(last) - 1)
+                             : 0;
+    return { points * words, std::max(points * words + 13 * words + pointers, loading) };
 }
 
 /// How much longer it takes because warps wait, for memory or for each other.
@@ -138,7 +143,7 @@ double stalls_of(const transform& fft, const demand& wanted, std::size_t shared_
         return 1 + 2 / warps + 0.48 / shape.blocks + serial_loads + crowded;
     case use::vectors:
         return 1 + 5 / warps + 0.75 / shape.blocks + serial_loads + crowded +
-               (in_place ? 0.3 : 0);
+               (in_place && !fills_chip(fft) ? 0.3 : 0);
     case use::columns:
         return (1 + 2 / warps + 0.07 / shape.blocks + crowded / 4) *
                (1 + 1.3 / shape.teams);

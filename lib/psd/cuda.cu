@@ -83,6 +83,13 @@ private:
             d_rows.slice_pitch = round_up(length, 16U); // rows begin on cache lines
             d_rows.segment_pitch = d_rows.slice_pitch * d_slices.count.value();
             d_most_segments = std::min(d_most_segments, most_grid_rows);
+        } else if (d_plan.way == method::padded) {
+            // Its rows are short, but the totals of its runs are not.
+            const std::size_t rows =
+                cuda::tile_bytes(d_work) / sizeof(Accumulator) / shape().nfft;
+            if (rows < run_plan::most_shared_runs(d_teams)) {
+                d_most_segments = std::max<std::size_t>(rows, 1);
+            }
         }
         d_most_segments = std::clamp<std::size_t>(
             cuda::tile_bytes(d_work) / sizeof(point) / d_rows.segment_pitch,

@@ -2,6 +2,7 @@
 """gpudsp.welch against scipy.signal.welch."""
 
 import inspect
+import os
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -102,7 +103,12 @@ class Results(WelchCase):
     def test_random_arguments(self):
         for seed in range(150):
             x, arguments = random_call(seed)
-            with self.subTest(seed=seed, shape=x.shape, dtype=x.dtype, **arguments):
+            # On a GPU half of the sizes need compiling. Most of those are left to cuFFT.
+            compiler = {"GPUDSP_NVRTC": "none"} if seed % 4 else {}
+            with (
+                self.subTest(seed=seed, shape=x.shape, dtype=x.dtype, **arguments),
+                mock.patch.dict(os.environ, compiler),
+            ):
                 self.check(x, **arguments)
 
     def test_every_window(self):
