@@ -75,16 +75,16 @@ private:
     template <typename... Arguments>
     int status_of(const std::string& function, Arguments... arguments) const
     {
-        return d_library.find<int(Arguments...)>(function.c_str())(arguments...);
+        int (*const found)(Arguments...) = d_library.find(function.c_str());
+        return found(arguments...);
     }
 
     template <typename... Arguments>
     void call(const std::string& function, Arguments... arguments) const
     {
         if (const int status = status_of(function, arguments...); status != 0) {
-            throw std::runtime_error(
-                function + ": " +
-                d_library.find<const char*(int)>("nvrtcGetErrorString")(status));
+            const char* (*const describe)(int) = d_library.find("nvrtcGetErrorString");
+            throw std::runtime_error(function + ": " + describe(status));
         }
     }
 

@@ -14,15 +14,13 @@ namespace {
 /// The runtime cannot load machine code before CUDA 12.8, so the driver does.
 struct driver_calls {
     shared_library library{ "libcuda.so.1" };
-#define GPUDSP_DRIVER_CALL(name)                                                         \
-    decltype(&::name) name = library.find<decltype(::name)>(#name)
-    GPUDSP_DRIVER_CALL(cuModuleLoadData);
-    GPUDSP_DRIVER_CALL(cuModuleUnload);
-    GPUDSP_DRIVER_CALL(cuModuleGetFunction);
-    GPUDSP_DRIVER_CALL(cuFuncSetAttribute);
-    GPUDSP_DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor);
-    GPUDSP_DRIVER_CALL(cuLaunchKernelEx);
-#undef GPUDSP_DRIVER_CALL
+    decltype(&cuModuleLoadData) load = library.find("cuModuleLoadData");
+    decltype(&cuModuleUnload) unload = library.find("cuModuleUnload");
+    decltype(&cuModuleGetFunction) get_function = library.find("cuModuleGetFunction");
+    decltype(&cuFuncSetAttribute) set_attribute = library.find("cuFuncSetAttribute");
+    decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy =
+        library.find("cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    decltype(&cuLaunchKernelEx) launch = library.find("cuLaunchKernelEx");
 };
 
 const driver_calls& driver()
@@ -42,11 +40,11 @@ std::shared_ptr<void> load_module(stream::queue& work, const std::string& image)
     CUmodule module = nullptr;
     int device = 0;
     check(cudaGetDevice(&device), "loading a kernel");
-    check_driver(driver().cuModuleLoadData(&module, image.c_str()), "loading a kernel");
+    check_driver(driver().load(&module, image.c_str()), "loading a kernel");
     return { module, [device, stream = work.cuda_stream()](CUmodule done) {
                 if (cudaSetDevice(device) == cudaSuccess) {
                     cudaStreamSynchronize(static_cast<cudaStream_t>(stream.get()));
-                    driver().cuModuleUnload(done);
+                    driver().unload(done);
                 }
             } };
 }
@@ -96,22 +94,20 @@ fft_kernel::fft_kernel(stream::queue& work,
     stream_of(work);
     if (code) {
         d_module = load_module(work, code->image);
-        check_driver(driver().cuModuleGetFunction(&d_function,
-                                                  static_cast<CUmodule>(d_module.get()),
-                                                  code->symbol.c_str()),
+        check_driver(driver().get_function(&d_function,
+                                           static_cast<CUmodule>(d_module.get()),
+                                           code->symbol.c_str()),
                      "loading a kernel");
     } else {
         check(cudaGetFuncBySymbol(&d_function, plan.built_in), "loading a kernel");
     }
     const gpu_limits& limits = limits_of(work);
-    check_driver(
-        driver().cuFuncSetAttribute(d_function,
-                                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                    int(limits.shared_bytes)),
-        "reserving shared memory");
+    check_driver(driver().set_attribute(d_function,
+                                        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                        int(limits.shared_bytes)),
+                 "reserving shared memory");
     int blocks = 0;
-    check_driver(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                     &blocks, d_function, plan.threads, plan.shared_bytes),
+    check_driver(driver().occupancy(&blocks, d_function, plan.threads, plan.shared_bytes),
                  "finding a kernel's occupancy");
     d_resident_blocks = blocks * limits.multiprocessors;
     set_tables(plan.fft.tables());
@@ -136,9 +132,8 @@ void fft_kernel::launch_with(dim3 blocks, const void* job) const
                                  unsigned(d_plan.shared_bytes), stream_of(*d_work),
                                  &cluster, d_plan.cluster > 1 ? 1U : 0U };
     // clang-format on
-    check_driver(
-        driver().cuLaunchKernelEx(&launch, d_function, arguments.data(), nullptr),
-        "launching a kernel");
+    check_driver(driver().launch(&launch, d_function, arguments.data(), nullptr),
+                 "launching a kernel");
 }
 
 } // namespace gr::gpudsp::cuda

@@ -19,14 +19,24 @@ public:
 
     bool is_loaded() const { return d_handle != nullptr; }
 
-    template <typename Function>
-    Function* find(const char* symbol) const
+    /// Converts to a pointer to any function.
+    struct function {
+        void* address;
+
+        template <typename Type>
+        operator Type*() const
+        {
+            return reinterpret_cast<Type*>(address);
+        }
+    };
+
+    function find(const char* symbol) const
     {
         void* address = is_loaded() ? dlsym(d_handle, symbol) : nullptr;
         if (address == nullptr) {
             throw std::runtime_error(d_name + " has no " + symbol);
         }
-        return reinterpret_cast<Function*>(address);
+        return { address };
     }
 
 private:
