@@ -7,7 +7,7 @@ Neither of the last two is imported here: whoever has such an array has done tha
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 Array = Any
 """An array of any of the three."""
 
-Dtype = np.dtype[Any]
+Dtype: TypeAlias = "np.dtype[Any]"  # NumPy 1.21 cannot subscript it
 
 # DLPack's kinds of memory.
 _HOST, _CUDA, _PINNED_HOST, _MANAGED = 1, 2, 3, 13
