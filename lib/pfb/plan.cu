@@ -21,7 +21,8 @@ constexpr int tall_group = 12;
 constexpr int low_group = 6;
 /// Eight neighbouring columns make two whole sectors of memory.
 constexpr int tile_columns = 8;
-/// Below this, tile_fft is as fast as the memory.
+/// The powers of two that the built-in kernel has a chip_fft for. Below them, tile_fft is
+/// as fast as the memory.
 constexpr int smallest_chip_fft = 64;
 constexpr int largest_chip_fft = 8192;
 /// A launch of a smaller bank could have more groups than a grid has rows.
@@ -51,11 +52,8 @@ public:
             }
         };
         // The built-in kernel has its own transforms only for floats.
-        const bool wants_chip_fft =
-            !any_size.is_possible() ||
-            (channels >= smallest_chip_fft &&
-             (std::is_same_v<Real, float> || !is_power_of_two(channels)));
-        if (wants_chip_fft) {
+        if (!is_power_of_two(channels) ||
+            (channels >= smallest_chip_fft && std::is_same_v<Real, float>)) {
             if (const auto fft = planner::plan(channels,
                                                { use::tile, sizeof(cuda::complex<Real>) },
                                                d_shared_bytes)) {

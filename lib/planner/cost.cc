@@ -87,8 +87,10 @@ double work_of(const fft_shape& shape, const demand& wanted)
     }
     // A small team reads device memory in short pieces, and a lone thread in single
     // points.
-    if (shape.kind == layout::rows) {
-        work += shape.threads > 1 ? 120.0 / shape.threads : 4.0 * size;
+    if (shape.kind == layout::rows && shape.threads > 1) {
+        work += 120.0 / shape.threads;
+    } else if (shape.kind == layout::rows && wanted.kind != use::tile) {
+        work += 4.0 * size;
     }
     return work;
 }
@@ -125,7 +127,9 @@ register_use registers_of(const transform& fft, const demand& wanted)
     const int pointers = is_vector && !in_place
                              ? 6 * (shape.rounds(0) - 1) + 2 * (shape.rounds(last) - 1)
                              : 0;
-    return { points * words, std::max(points * words + 13 * words + pointers, loading) };
+    return { points * words,
+             std::max(points * words + (in_place ? 10 : 13) * words + pointers,
+                      loading) };
 }
 
 /// How much longer it takes because warps wait, for memory or for each other.
@@ -134,7 +138,8 @@ double stalls_of(const transform& fft, const demand& wanted, std::size_t shared_
     const fft_shape& shape = fft.shape;
     const double warps = warps_of(shape) * shape.blocks;
     const bool in_place = shape.kind == layout::in_place;
-    const double serial_loads = in_place ? 0.06 * (shape.rounds(0) - 1) : 0;
+    const double serial_loads =
+        in_place ? (wanted.kind == use::sums ? 0.06 : 0.3) * (shape.rounds(0) - 1) : 0;
     // Shared memory and the L1 cache are one store, and loads land in the cache.
     const double crowded =
         7 * shape.blocks * fft.trade_bytes() > 6 * shared_bytes ? 0.25 : 0;

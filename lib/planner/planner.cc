@@ -37,8 +37,10 @@ std::vector<int> divisors_near(
 choice cheapest_chirp(int size, const search& shapes)
 {
     constexpr int lengths_to_try = 6;
+    constexpr int largest = 12288; // beyond it, spills make cuFFT as fast
     choice best;
-    for (int length = 2 * size - 1, tried = 0; tried < lengths_to_try; ++length) {
+    for (int length = 2 * size - 1, tried = 0; size <= largest && tried < lengths_to_try;
+         ++length) {
         if (largest_factor(length, 7) <= 7) {
             const choice next = shapes.cheapest(size, length);
             best = next.cost < best.cost ? next : best;

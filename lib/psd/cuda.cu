@@ -60,9 +60,7 @@ public:
                                       ? summer().plan().fft.shape.size() - s.nfft
                                       : windowed_points;
         d_window = { work, std::vector<float>(s.nfft + spare) };
-        const std::size_t shares =
-            std::min(run_plan::most_shared_runs(d_teams), d_most_segments);
-        d_shares = { work, shares * s.nfft };
+        d_shares = { work, std::min(share_rows(), d_most_segments) * s.nfft };
         if (s.detrend != psd_detrend::none && !d_plan.finds_own_mean) {
             d_trends = { work, d_most_segments };
         }
@@ -74,6 +72,11 @@ private:
     {
         return summer().resident_blocks() * summer().teams();
     }
+
+    /// Few launches need all the rows that their teams could, and those take half the
+    /// teams.
+    std::size_t fewer_teams() const { return std::max<std::size_t>(d_teams / 2, 1); }
+    std::size_t share_rows() const { return run_plan::most_shared_runs(fewer_teams()); }
 
     void prepare_tile()
     {
@@ -87,7 +90,7 @@ private:
             // Its rows are short, but the totals of its runs are not.
             const std::size_t rows =
                 cuda::tile_bytes(d_work) / sizeof(Accumulator) / shape().nfft;
-            if (rows < run_plan::most_shared_runs(d_teams)) {
+            if (rows < share_rows()) {
                 d_most_segments = std::max<std::size_t>(rows, 1);
             }
         }
@@ -139,13 +142,15 @@ private:
             const std::size_t open = (done + d_most_segments) % out.averages;
             segments = d_most_segments - (4 * open <= d_most_segments ? open : 0);
         }
+        run_plan plan(segments, out.averages, done, d_teams);
+        if (plan.has_shared_averages() && plan.runs() > share_rows()) {
+            segments = std::min(segments, fewer_teams() * run_plan::longest_run);
+            plan = run_plan(segments, out.averages, done, fewer_teams());
+        }
         const segment_source in = source_of(range);
-        const destination to{ run_plan(segments, out.averages, done, d_teams),
-                              out,
-                              d_slices,
-                              d_shares.data(),
-                              d_carry_in.data(),
-                              d_carry_out.data() };
+        const destination to{
+            plan, out, d_slices, d_shares.data(), d_carry_in.data(), d_carry_out.data()
+        };
         if (in.trends != nullptr) {
             launch_trends(in, segments);
         }
