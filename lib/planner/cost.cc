@@ -89,7 +89,8 @@ double work_of(const fft_shape& shape, const demand& wanted)
     // points.
     if (shape.kind == layout::rows && shape.threads > 1) {
         work += 120.0 / shape.threads;
-    } else if (shape.kind == layout::rows && wanted.kind != use::tile) {
+    } else if (shape.kind == layout::rows &&
+               (wanted.kind != use::tile || shape.stages() > 1)) {
         work += 4.0 * size;
     }
     return work;
@@ -113,23 +114,26 @@ register_use registers_of(const transform& fft, const demand& wanted)
         points = std::max(points, in_place ? shape.radices[stage] : shape.points(stage));
         addresses += in_place && stage < last ? 0 : 2 * shape.rounds(stage);
     }
-    const int bins = fft.is_chirped() ? shape.points(0) / 2 + 1 : shape.points(last);
     const int words = fft.point_bytes / 4;
-    if (wanted.kind == use::sums) {
-        return { points * words, points * words + bins * wanted.kept + addresses + 32 };
+    const int held = points * words;
+    if (fft.is_chirped()) { // the response is under way beside the points
+        const int bins = shape.points(0) / 2 + 1;
+        return { held, held * 3 / 2 + bins * wanted.kept + addresses + 8 * words };
     }
-    // The window's values are under way beside the points, unless the vector fills the
-    // chip. Each round has addresses of its own for both, and for the output.
-    const bool is_vector = wanted.kind == use::vectors && !fft.is_chirped();
+    if (wanted.kind == use::sums) {
+        return { held, held + shape.points(last) * wanted.kept + addresses + 32 };
+    }
+    if (wanted.kind != use::vectors) {
+        return { held, held + 13 * words };
+    }
+    // So is the window, unless the vector fills the chip and is loaded in one round. Each
+    // round has addresses of its own for samples, window and output.
     const int first = in_place ? shape.radices[0] : shape.points(0);
-    const int loading =
-        is_vector && !fills_chip(fft) ? first * words * 3 / 2 + 9 * words : 0;
-    const int pointers = is_vector && !in_place
-                             ? 6 * (shape.rounds(0) - 1) + 2 * (shape.rounds(last) - 1)
-                             : 0;
-    return { points * words,
-             std::max(points * words + (in_place ? 10 : 13) * words + pointers,
-                      loading) };
+    const bool in_turn = fills_chip(fft) && first == shape.radices[0];
+    const int loading = in_turn ? 0 : first * words * 3 / 2 + 9 * words;
+    const int pointers = 6 * (shape.rounds(0) - 1) + 2 * (shape.rounds(last) - 1);
+    return { held,
+             std::max(held + (in_place ? 7 * words : 13 * words + pointers), loading) };
 }
 
 /// How much longer it takes because warps wait, for memory or for each other.

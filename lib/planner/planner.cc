@@ -36,7 +36,7 @@ std::vector<int> divisors_near(
 /// Bluestein's method takes any length from twice the size up.
 choice cheapest_chirp(int size, const search& shapes)
 {
-    constexpr int lengths_to_try = 6;
+    constexpr int lengths_to_try = 12;
     constexpr int largest = 12288; // beyond it, spills make cuFFT as fast
     choice best;
     for (int length = 2 * size - 1, tried = 0; size <= largest && tried < lengths_to_try;
