@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Draws docs/images/fft-sweep.png from the file of `gpudsp-bench fft --json FILE`."""
+"""Plots the file of `gpudsp-bench fft --json FILE`."""
 
 import argparse
 import json
@@ -27,9 +27,7 @@ def colour_of(size: int) -> str:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", type=Path)
-parser.add_argument(
-    "--out", type=Path, default=Path(__file__).parents[1] / "images" / "fft-sweep.png"
-)
+parser.add_argument("--out", type=Path, default="fft-sweep.png")
 arguments = parser.parse_args()
 rows = {row["name"]: row for row in json.loads(arguments.file.read_text())}
 swept = sorted(int(name.split("/")[1]) for name in rows if name.endswith("/planning"))
