@@ -2,6 +2,7 @@
 #include "common/fast_sizes.h"
 
 #include "common/arguments.h"
+#include "common/factors.h"
 
 #include <gr-gpudsp/fft.h>
 
@@ -14,12 +15,7 @@ constexpr std::size_t largest_tolerable_factor = 31;
 
 bool is_slow(std::size_t size)
 {
-    for (std::size_t factor = 2; factor <= largest_tolerable_factor; ++factor) {
-        while (size % factor == 0) {
-            size /= factor;
-        }
-    }
-    return size > 1;
+    return largest_factor(size, largest_tolerable_factor) > largest_tolerable_factor;
 }
 
 } // namespace

@@ -1,21 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "common/factors.h"
+
 #include <cmath>
 #include <random>
 
 // The kinds of transform size that take different paths, for the benchmark and the tests.
 namespace gr::gpudsp {
-
-inline std::size_t largest_factor(std::size_t size, std::size_t up_to)
-{
-    for (std::size_t factor = 2; factor <= up_to; ++factor) {
-        while (size % factor == 0 && size > factor) {
-            size /= factor;
-        }
-    }
-    return size;
-}
 
 struct size_class {
     std::size_t low;
@@ -48,6 +40,7 @@ struct size_class {
 
 namespace sizes {
 constexpr size_class on_chip{ 100, 16384, 13 };
+constexpr size_class largest_on_chip{ 12000, 29000, 7 };
 constexpr size_class large{ 20000, 1 << 20, 7 };
 constexpr size_class prime{ 100, 8191, 0 };
 constexpr size_class smooth{ 2, 1 << 24, 7 };

@@ -111,7 +111,7 @@ GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
     for (const size_class& kind : { sizes::on_chip,
                                     sizes::large,
                                     sizes::prime,
-                                    size_class{ 12000, 29000, 7 },
+                                    sizes::largest_on_chip,
                                     size_class{ 2, 100, 100 } }) {
         for (int n = 0; n < qa::sizes_to_try(device); ++n) {
             const layout shape{ {}, 1, kind.draw(random), n % 2 == 0, n % 4 != 3 };

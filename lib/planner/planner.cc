@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "planner/planner.h"
 
-#include "common/size_classes.h"
+#include "common/factors.h"
 #include "planner/search.h"
 
 #include <algorithm>

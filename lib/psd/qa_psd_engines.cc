@@ -121,11 +121,10 @@ BOOST_AUTO_TEST_SUITE(psd_engines)
 GPUDSP_TEST_ON_DEVICES(random_sizes_of_each_class)
 {
     qa::random_source random(1);
-    // The last two are the largest sizes on chip, and sizes with any factors.
     for (const size_class& kind : { sizes::on_chip,
                                     sizes::large,
                                     sizes::prime,
-                                    size_class{ 12000, 29000, 7 },
+                                    sizes::largest_on_chip,
                                     size_class{ 16, 40000, 40000 } }) {
         for (int n = 0; n < qa::sizes_to_try(device); ++n) {
             layout shape =
