@@ -21,7 +21,7 @@ public:
                      const settings& checked,
                      const stream::ports& sides)
         : gr::block("array_block", sides.inputs(), sides.outputs()),
-          stream::block(given, sides, tag_rules(), larger_slices)
+          stream::block(given, sides, tag_rules(), { larger_slices })
     {
         const std::size_t largest = std::clamp<std::size_t>(
             slice_inputs() / checked.shape.decimation, 1, slice_outputs());

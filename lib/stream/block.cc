@@ -23,7 +23,7 @@ void check(const block_options& options)
 block::block(const block_options& options,
              ports sides,
              const tag_rules& rules,
-             std::size_t larger)
+             const slice_needs& needs)
     : d_ports(std::move(sides)),
       d_in(d_ports.in),
       d_out(d_ports.out),
@@ -40,6 +40,10 @@ block::block(const block_options& options,
     d_device = opened.handle;
     d_compute = d_device->make_queue();
     d_sizes = d_device->staging();
+    constexpr std::size_t largest_slice = 32 * mebibyte;
+    const std::size_t larger =
+        std::max(needs.factor,
+                 divide_up(std::min(needs.bytes, largest_slice), d_sizes.slice_bytes));
     d_sizes.ring_bytes *= larger;
     d_sizes.slice_bytes *= larger;
     d_buffer_bytes = options.buffer_bytes.value_or(d_sizes.ring_bytes);
@@ -385,12 +389,13 @@ bool block::submit(const gr_vector_const_void_star& in,
                    const gr_vector_void_star& out,
                    std::size_t space)
 {
-    if (d_tags.next_restart() == d_position) {
+    if (d_tags.next_restart() == d_position && !is_cut_by(d_tags.restart_value())) {
+        d_tags.pop_restart();
+    } else if (d_tags.next_restart() == d_position) {
         d_engine->flush();
         if (d_pipeline->backlog() == 0) {
+            go_on_from_cut(d_tags.restart_value());
             d_tags.pop_restart();
-            d_pipeline->restart();
-            realign_outputs();
         }
     }
     const progress before = d_pipeline->under_way();
@@ -407,6 +412,12 @@ bool block::submit(const gr_vector_const_void_star& in,
     d_position += slice.consumed;
     write_tags(before.produced, slice.produced);
     return slice.consumed + slice.produced > 0;
+}
+
+void block::go_on_from_cut(const pmt::pmt_t& /*value*/)
+{
+    d_pipeline->restart();
+    realign_outputs();
 }
 
 progress block::collect(const gr_vector_void_star& out)
@@ -462,8 +473,17 @@ void block::tag_next_output(std::size_t port,
                             const pmt::pmt_t& key,
                             const pmt::pmt_t& value)
 {
-    const std::uint64_t next = nitems_written(port) + d_pipeline->under_way().produced;
-    add_item_tag(port, next, key, value, alias_pmt());
+    tag_arrived_output(port, d_pipeline->under_way().produced, key, value);
+}
+
+void block::tag_arrived_output(std::size_t port,
+                               std::size_t index,
+                               const pmt::pmt_t& key,
+                               const pmt::pmt_t& value)
+{
+    if (d_is_in_flowgraph) {
+        add_item_tag(port, nitems_written(port) + index, key, value, alias_pmt());
+    }
 }
 
 void block::fail(const std::exception& fault)

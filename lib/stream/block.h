@@ -32,6 +32,12 @@ std::shared_ptr<Block> make_block(const typename Block::options& given)
     return gnuradio::make_block_sptr<Block>(given, std::move(checked), sides);
 }
 
+/// How much larger than usual a block's slices and rings must be.
+struct slice_needs {
+    std::size_t factor = 1; ///< for an engine whose every call is costly
+    std::size_t bytes = 0;  ///< for one that needs many wide items at once
+};
+
 /// The base of every block: it joins a pipeline to GNU Radio's scheduler or to arrays,
 /// and sizes and pins the rings. A derived block calls attach(). It has one input or
 /// more, which are read in step, and any number of outputs.
@@ -68,11 +74,10 @@ public:
                      gr_vector_void_star& output_items) override;
 
 protected:
-    /// An engine whose every call is costly may have its slices and rings made `larger`.
     block(const block_options& options,
           ports sides,
           const tag_rules& rules = {},
-          std::size_t larger = 1);
+          const slice_needs& needs = {});
 
     /// The most items of a port that the engine gets, or is asked for, in a slice.
     std::size_t slice_inputs() const { return d_in.slice_items(d_sizes); }
@@ -126,8 +131,14 @@ protected:
     /// The rate that corrects rx_time until an rx_rate tag comes; 0 if unknown.
     void set_nominal_rate(double rate) { d_tags.set_nominal_rate(rate); }
 
+    /// These do nothing outside a flowgraph. The second is for a listener, and `index`
+    /// counts the outputs that have just arrived.
     void
     tag_next_output(std::size_t port, const pmt::pmt_t& key, const pmt::pmt_t& value);
+    void tag_arrived_output(std::size_t port,
+                            std::size_t index,
+                            const pmt::pmt_t& key,
+                            const pmt::pmt_t& value);
 
     /// The value that an input's tag has on an output port.
     virtual pmt::pmt_t tag_value(const tag_queue::entry& moved, std::size_t /*port*/)
@@ -137,6 +148,12 @@ protected:
 
     /// Called before a new stream begins.
     virtual void forget_stream() {}
+
+    /// Whether a restart tag with this value cuts the stream.
+    virtual bool is_cut_by(const pmt::pmt_t& /*value*/) const { return true; }
+
+    /// Called at such a tag, once the engine is flushed and owes nothing.
+    virtual void go_on_from_cut(const pmt::pmt_t& value);
 
 private:
     void reserve_mirrors(std::size_t in_items, std::size_t out_items);

@@ -96,7 +96,8 @@ public:
     // The rest is for an engine that looks ahead, and so owes outputs at the end. Its
     // input_limit(0) must be 0, or items could wait on the host through a flush.
 
-    /// Outputs that process() will give with no more input, as room allows.
+    /// Outputs that process() will give with no more input, as room allows. It has room
+    /// for all of them, or for max_burst().
     virtual std::size_t backlog() const { return 0; }
 
     /// Whether flush() would add to that.

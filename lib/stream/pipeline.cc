@@ -159,7 +159,7 @@ progress pipeline::run_engine(port_array in, port_array out)
 pipeline::piece pipeline::next_piece(std::size_t available, std::size_t room) const
 {
     if (backlog() > 0) {
-        return { 0, false };
+        return { 0, surplus() == 0 && room < std::min(backlog(), d_engine.max_burst()) };
     }
     const std::size_t fitting = d_engine.input_limit(room) - held();
     const bool overflows = fitting == 0 && d_surplus;

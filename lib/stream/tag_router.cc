@@ -16,7 +16,7 @@ void tag_router::add(std::size_t port, std::vector<gr::tag_t>& tags)
     d_queues[port].add(tags);
     for (const gr::tag_t& tag : tags) {
         if (pmt::eq(tag.key, d_restart_key)) {
-            d_restarts.insert(tag.offset);
+            d_restarts[tag.offset] = tag.value;
         }
     }
 }
@@ -47,7 +47,7 @@ bool tag_router::thin(std::uint64_t position, rational_rate rate)
 
 std::optional<std::uint64_t> tag_router::next_restart() const
 {
-    return d_restarts.empty() ? std::nullopt : std::optional(*d_restarts.begin());
+    return d_restarts.empty() ? std::nullopt : std::optional(d_restarts.begin()->first);
 }
 
 void tag_router::realign(std::uint64_t position)

@@ -5,7 +5,7 @@
 #include "stream/tags.h"
 
 #include <functional>
-#include <set>
+#include <map>
 
 namespace gr::gpudsp::stream {
 
@@ -45,6 +45,8 @@ public:
 
     /// The first position with a restart tag, on any input, that is not yet popped.
     std::optional<std::uint64_t> next_restart() const;
+    /// That tag's value.
+    const pmt::pmt_t& restart_value() const { return d_restarts.begin()->second; }
     void pop_restart() { d_restarts.erase(d_restarts.begin()); }
 
     /// Says that the next output stands at this position.
@@ -61,7 +63,7 @@ private:
     const pmt::pmt_t d_restart_key;
     const std::size_t d_outputs;
     std::vector<tag_queue> d_queues;
-    std::set<std::uint64_t> d_restarts;
+    std::map<std::uint64_t, pmt::pmt_t> d_restarts;
     double d_nominal_rate = 0;
 
     std::uint64_t d_origin = 0; ///< a position at which an output stands
