@@ -3,6 +3,7 @@
 
 #include "cuda/chip_fft.cuh"
 #include "cuda/kernel_plan.h"
+#include "planner/planner.h"
 #include "planner/powers_of_two.h"
 
 // Kernels for powers of two are built with the module, in the planner's shapes.
@@ -35,6 +36,37 @@ const void* built_in(int size, Pick&& pick)
     } else {
         return nullptr;
     }
+}
+
+/// A kernel whose teams own neighbouring columns. `pick` is as above.
+template <typename Pick>
+kernel_plan plan_columns(const planner::transform& fft, kernel_source source, Pick&& pick)
+{
+    using namespace planner;
+    return { std::move(source),
+             built_in<for_columns, shortest_pass, longest_column>(fft.size, pick),
+             fft,
+             fft.shape.block_threads(),
+             fft.trade_bytes() };
+}
+
+/// The passes of a large transform of samples, or none if cuFFT must serve. The first is
+/// the kernel `function<Fft, Type>` of a family's `header`.
+template <typename Pick>
+std::vector<kernel_plan> plan_large_fft(std::size_t size,
+                                        sample_type input,
+                                        std::size_t shared_bytes,
+                                        const std::string& header,
+                                        const std::string& function,
+                                        Pick&& pick)
+{
+    std::vector<kernel_plan> kernels;
+    for (const planner::transform& fft : planner::plan_passes(size, shared_bytes)) {
+        const std::string name = instance(function, { fft.name(), argument_for(input) });
+        kernels.push_back(kernels.empty() ? plan_columns(fft, { header, name }, pick)
+                                          : plan_column_pass(fft));
+    }
+    return kernels;
 }
 
 } // namespace gr::gpudsp::cuda

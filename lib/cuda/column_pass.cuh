@@ -5,7 +5,8 @@
 #include "cuda/divisor.cuh"
 
 // A transform that is too large for the chip is Stockham's again, with passes over device
-// memory for stages and a chip_fft for each butterfly. The first pass is a family's own.
+// memory for stages and a chip_fft for each butterfly. The first pass is in a family's
+// own kernel.
 namespace gr::gpudsp::cuda {
 
 /// A later pass, in place. The data are matrices, each row a sub-transform of the passes
@@ -26,6 +27,42 @@ __device__ __forceinline__ int rotated(int index, int shift, int size)
 {
     return min(unsigned(index + shift), unsigned(index + shift - size));
 }
+
+/// The first pass takes a vector as a matrix, and transforms each column into a row. Rows
+/// go where the later passes can work in place.
+struct first_columns {
+    int width;
+    divisor tiles; ///< thread blocks across a vector
+    divisor last;  ///< the size of the last pass's transforms
+    int middle;    ///< that of the pass before it, or 1 if this is that pass
+    int shift;     ///< this pass's share of the output's rotation
+
+    /// A team owns one column of a tile. `load(comb, points)` gives a thread's points.
+    template <typename Fft, typename Load>
+    __device__ __forceinline__ void
+    run(int tile, const complex<float>* twiddles, complex<float>* out, Load&& load) const
+    {
+        static_assert(Fft::stages > 1, "threads change places in a trade");
+        const auto reader = member::across<Fft>();
+        const auto writer = member::along<Fft>();
+        const auto from = Fft::points_of(reader).down(
+            min(tile * Fft::teams + reader.team, width - 1), width);
+        const auto to = Fft::bins_of(writer);
+        complex<float> points[from.count];
+        complex<float> bins[to.count];
+        load(from, points);
+        Fft::run(points, bins, twiddles, reader, writer);
+
+        const unsigned column = tile * Fft::teams + writer.team;
+        const unsigned row = column % last * middle + column / last;
+#pragma unroll
+        for (int i = 0; i < to.count; ++i) {
+            if (column < width && to.owns(i)) {
+                (out + row * Fft::size)[rotated(to[i], shift, Fft::size)] = bins[i];
+            }
+        }
+    }
+};
 
 /// A team owns one column, and a thread block neighbouring ones. They run backwards, as
 /// the end of what the last pass wrote is still in L2.

@@ -3,7 +3,7 @@
 // slow at. Conversion, a window and a shift are inside the planned kernels, and where
 // there are none they take a pass before cuFFT.
 
-#include "cuda/fft_kernel.h"
+#include "cuda/large_fft.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/library_fft.h"
 #include "fourier/fused.cuh"
@@ -130,31 +130,14 @@ private:
         }
     }
 
-    /// Each pass rotates its own bins by its digit of the output's rotation.
     void launch_passes(const fused_job<float>& job)
     {
-        const int size = d_shape.cols;
-        const int last = d_kernels.back().size();
-        int done = d_kernels[0].size();
-        const int width = size / done;
-        unsigned tiles = divide_up(width, d_kernels[0].teams());
-        d_kernels[0].launch(
-            round_up(job.vectors, vectors_in_turn) * tiles,
-            first_pass_job{
-                job, width, tiles, last, width / last, job.output_rotation % done });
-        for (auto pass = d_kernels.begin() + 1; pass != d_kernels.end(); ++pass) {
-            const int length = done * pass->size();
-            tiles = divide_up(done, pass->teams());
-            pass->launch(job.vectors * (size / length) * tiles,
-                         cuda::column_job{ job.out,
-                                           done,
-                                           tiles,
-                                           length,
-                                           job.output_rotation % length / done,
-                                           job.output_rotation % done,
-                                           length == size ? job.sign : 1 });
-            done = length;
-        }
+        const cuda::large_fft passes(d_kernels, d_shape.cols, job.output_rotation);
+        const cuda::first_columns columns = passes.first();
+        d_kernels[0].launch(round_up(job.vectors, vectors_in_turn) *
+                                columns.tiles.value(),
+                            first_pass_job{ job, columns });
+        passes.launch_rest(job.out, job.vectors, job.sign);
     }
 
     void launch_preparation(const std::byte* in, unsigned vectors, point* out)

@@ -129,63 +129,39 @@ constexpr unsigned vectors_in_turn = 4;
 
 struct first_pass_job {
     fused_job<float> whole;
-    int width;
-    cuda::divisor tiles; ///< thread blocks across a vector
-    cuda::divisor last;  ///< the size of the last pass's transforms
-    int middle;          ///< that of the pass before it, or 1 if this is that pass
-    int shift;           ///< this pass's share of the output's rotation
+    cuda::first_columns columns;
 };
 
-/// The first pass of a large transform; see column_pass.cuh. A vector is a matrix, and a
-/// team transforms one column into a row. Rows go where the later passes can work in
-/// place.
+/// The first pass of a large transform; see column_pass.cuh.
 template <typename Fft, int Type>
 __global__ __launch_bounds__(Fft::threads* Fft::teams, Fft::blocks) void first_pass(
     first_pass_job job, const cuda::complex<float>* __restrict__ twiddles)
 {
-    static_assert(Fft::stages > 1, "threads change places in a trade");
     const unsigned turn = blockIdx.x / vectors_in_turn;
     const unsigned vector =
-        turn / job.tiles * vectors_in_turn + blockIdx.x % vectors_in_turn;
+        turn / job.columns.tiles * vectors_in_turn + blockIdx.x % vectors_in_turn;
     if (vector >= job.whole.vectors) {
         return;
     }
-    const int size = Fft::size * job.width;
-    const int tile = turn % job.tiles * Fft::teams;
+    const int size = Fft::size * job.columns.width;
     const std::size_t first = std::size_t(vector) * size;
-    const auto reader = cuda::member::across<Fft>();
-    const auto writer = cuda::member::along<Fft>();
-
-    const auto from =
-        Fft::points_of(reader).down(min(tile + reader.team, job.width - 1), job.width);
-    const auto to = Fft::bins_of(writer);
-    cuda::complex<float> points[from.count];
-    cuda::complex<float> bins[to.count];
-    const auto place = [&](int i) {
-        return cuda::rotated(from[i], job.whole.input_rotation, size);
-    };
-    // These come first, or they would wait behind the choice of the samples' type.
-    float weights[from.count];
+    const auto load = [&](const auto& from, auto& points) {
+        const auto place = [&](int i) {
+            return cuda::rotated(from[i], job.whole.input_rotation, size);
+        };
+        // These come first, or they would wait behind the choice of the samples' type.
+        float weights[Fft::inputs::count];
 #pragma unroll
-    for (int i = 0; i < from.count; ++i) {
-        weights[i] = __ldg(job.whole.window + place(i));
-    }
-    load_samples<Type, false>(job.whole, first, place, points);
-#pragma unroll
-    for (int i = 0; i < from.count; ++i) {
-        weigh(points[i], weights[i], job.whole.sign);
-    }
-    Fft::run(points, bins, twiddles, reader, writer);
-
-    const unsigned column = tile + writer.team;
-    const unsigned row = column % job.last * job.middle + column / job.last;
-#pragma unroll
-    for (int i = 0; i < to.count; ++i) {
-        if (column < job.width && to.owns(i)) {
-            (job.whole.out + first +
-             row * Fft::size)[cuda::rotated(to[i], job.shift, Fft::size)] = bins[i];
+        for (int i = 0; i < from.count; ++i) {
+            weights[i] = __ldg(job.whole.window + place(i));
         }
-    }
+        load_samples<Type, false>(job.whole, first, place, points);
+#pragma unroll
+        for (int i = 0; i < from.count; ++i) {
+            weigh(points[i], weights[i], job.whole.sign);
+        }
+    };
+    job.columns.run<Fft>(turn % job.columns.tiles, twiddles, job.whole.out + first, load);
 }
 
 } // namespace gr::gpudsp::fourier

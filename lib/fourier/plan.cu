@@ -45,26 +45,10 @@ std::vector<cuda::kernel_plan> plan_kernels(const layout& s, std::size_t shared_
     if (is_double(s.input)) {
         return {};
     }
-    std::vector<cuda::kernel_plan> kernels;
-    for (const planner::transform& fft : planner::plan_passes(s.cols, shared_bytes)) {
-        if (!kernels.empty()) {
-            kernels.push_back(cuda::plan_column_pass(fft));
-            continue;
-        }
-        kernels.push_back(
-            { { header, cuda::instance("fourier::first_pass", { fft.name(), type }) },
-              cuda::built_in<planner::for_columns,
-                             planner::shortest_pass,
-                             planner::longest_column>(
-                  fft.size,
-                  [](auto* null) {
-                      return first_pass<pointee<decltype(null)>, cuda::any_type>;
-                  }),
-              fft,
-              fft.shape.block_threads(),
-              fft.shared_bytes() });
-    }
-    return kernels;
+    return cuda::plan_large_fft(
+        s.cols, s.input, shared_bytes, header, "fourier::first_pass", [](auto* null) {
+            return first_pass<pointee<decltype(null)>, cuda::any_type>;
+        });
 }
 
 } // namespace gr::gpudsp::fourier

@@ -122,6 +122,12 @@ std::vector<transform> plan_passes(std::size_t size, std::size_t shared_bytes)
     return two.cost <= three.cost ? two.ffts : three.ffts;
 }
 
+std::optional<transform> plan_one_pass(std::size_t size, std::size_t shared_bytes)
+{
+    const passes one = cheapest_passes(size, 1, true, shared_bytes);
+    return one.ffts.empty() ? std::nullopt : std::optional(one.ffts[0]);
+}
+
 std::optional<split>
 plan_columns_and_rows(std::size_t size, const demand& rows, std::size_t shared_bytes)
 {

@@ -17,6 +17,9 @@ plan(std::size_t size, const demand& wanted, std::size_t shared_bytes);
 /// Two or three passes over the columns of a vector. The first has several stages.
 std::vector<transform> plan_passes(std::size_t size, std::size_t shared_bytes);
 
+/// One such pass alone, with several stages.
+std::optional<transform> plan_one_pass(std::size_t size, std::size_t shared_bytes);
+
 /// Two transforms whose sizes multiply to a large one.
 struct split {
     transform first;
