@@ -18,7 +18,8 @@ function(gpudsp_add_sanitized_tests)
     add_executable(qa_sanitized common/qa_main.cc ${sources} ${ARGN})
     gpudsp_compile_together(qa_sanitized)
     # Unless they are optimised, these loops take three quarters of the run.
-    set_property(SOURCE pfb/fold.cc flagger/cpu.cc APPEND PROPERTY COMPILE_OPTIONS -O2)
+    set_property(SOURCE pfb/fold.cc flagger/cpu.cc ddc/cpu.cc demod/cpu.cc
+        APPEND PROPERTY COMPILE_OPTIONS -O2)
     get_target_property(libraries gnuradio-gpudsp LINK_LIBRARIES)
     target_link_libraries(qa_sanitized
         PRIVATE ${libraries} gnuradio::gnuradio-blocks Boost::unit_test_framework)
@@ -56,7 +57,7 @@ function(gpudsp_add_cpp_tests)
     # The paths of a smaller card, and of a machine with neither NVRTC nor a cache.
     set(small_card GPUDSP_SHARED_KIB=64)
     set(no_compiler GPUDSP_NVRTC=none XDG_CACHE_HOME=/dev/null)
-    foreach(suite psd_engines fourier_engines pfb_engines)
+    foreach(suite psd_engines fourier_engines pfb_engines ddc_engines)
         foreach(setting small_card no_compiler)
             add_test(NAME cpp_${suite}_${setting}
                 COMMAND qa_gpudsp --run_test=${suite}/*_cuda --report_level=short)

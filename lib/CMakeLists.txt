@@ -12,14 +12,16 @@ list(REMOVE_ITEM sources ${cuda_sources})
 add_library(gnuradio-gpudsp SHARED ${sources})
 add_library(gnuradio::gnuradio-gpudsp ALIAS gnuradio-gpudsp)
 gpudsp_compile_together(gnuradio-gpudsp)
-# Neither changes a result, and loops that choose between floats vectorise only so.
+# Loops that choose between floats vectorise only with the first two, which change no result,
+# and marked sums with the last.
 file(GLOB cpu_engines */cpu.cc)
 set_source_files_properties(${cpu_engines} PROPERTIES
-    COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+    COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-fopenmp-simd")
 
 if(GPUDSP_WITH_CUDA)
     # NVRTC compiles these headers at run time, so the library holds their text.
-    set(roots cuda/standard.cuh cuda/column_pass.cuh fourier/fused.cuh pfb/fused.cuh psd/fused.cuh)
+    set(roots cuda/standard.cuh cuda/column_pass.cuh
+        ddc/fused.cuh fourier/fused.cuh pfb/fused.cuh psd/fused.cuh)
     file(GLOB headers CONFIGURE_DEPENDS */*.h */*.cuh ../include/gr-gpudsp/*.h)
     add_custom_command(OUTPUT kernel_headers.cpp VERBATIM
         COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} "-DROOTS=${roots}"

@@ -59,6 +59,14 @@ using filter_taps = std::variant<std::vector<float>,
 
 enum class channelizer_output { vector, streams };
 
+using channel_output = channelizer_output;
+
+/// One value for all channels, or one for each.
+template <typename Value>
+using per_channel = std::vector<Value>;
+
+enum class demodulator_mode { nfm, wfm, am, usb, lsb };
+
 enum class flagger_replace { nan, zero, background, keep };
 
 } // namespace gr::gpudsp

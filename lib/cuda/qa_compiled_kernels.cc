@@ -3,6 +3,7 @@
 
 #include "common/qa_support.h"
 #include "common/size_classes.h"
+#include "ddc/plan.h"
 #include "fourier/plan.h"
 #include "pfb/plan.h"
 #include "psd/plan.h"
@@ -47,6 +48,10 @@ kernel_list kernels_for([[maybe_unused]] const Layout& shape,
                                         card.shared_bytes,
                                         card.architecture >= 90);
         return plans.empty() ? kernel_list() : plans[0].kernels;
+    } else if constexpr (std::is_same_v<Layout, ddc::layout>) {
+        ddc::gpu_plan plan = plan_kernels(shape, card.shared_bytes);
+        plan.forward.push_back(plan.inverse.at(0));
+        return plan.forward;
     } else {
         return plan_kernels(shape, card.shared_bytes);
     }
@@ -177,6 +182,8 @@ BOOST_AUTO_TEST_CASE(a_sample_of_each_kind_compiles, *precondition(has_compiler)
         check_compiles(psd::layout{ any_type(), 20000, 20000, 20000 }, card);
         check_compiles(psd::layout{ any_type(), 500, 250, 60000 }, card);
         check_compiles(fourier::layout{ sample_type::rf64, 1, 1021 }, card);
+        check_compiles(ddc::layout{ any_type(), 1, { 16000, 294, 147, 8000, 1, 1 }, {} },
+                       card);
         for (const std::size_t channels : { 101, 600, 10000 }) {
             check_compiles(
                 pfb::layout{ sample_type::cf32, channels, channels, 1, channels }, card);

@@ -2,11 +2,9 @@
 #include "pfb/prototype.h"
 
 #include "common/arguments.h"
-#include "common/arithmetic.h"
+#include "common/kaiser.h"
 
 #include <gr-gpudsp/channelizer.h>
-
-#include <numeric>
 
 namespace gr::gpudsp {
 namespace pfb {
@@ -49,20 +47,6 @@ filter_taps prototype::taps() const
 
 } // namespace pfb
 
-namespace {
-
-/// Kaiser's empirical formula.
-double kaiser_beta(double attenuation)
-{
-    if (attenuation > 50) {
-        return 0.1102 * (attenuation - 8.7);
-    }
-    const double excess = std::max(attenuation - 21, 0.0);
-    return 0.5842 * std::pow(excess, 0.4) + 0.07886 * excess;
-}
-
-} // namespace
-
 std::vector<double>
 channelizer_taps(std::int64_t channels, std::int64_t taps_per_channel, double attenuation)
 {
@@ -75,21 +59,7 @@ channelizer_taps(std::int64_t channels, std::int64_t taps_per_channel, double at
     if (!(attenuation > 0 && attenuation <= 300)) {
         refuse("attenuation", attenuation, "must be above 0 and at most 300 dB");
     }
-    const double beta = kaiser_beta(attenuation);
-    const double middle = double(length - 1) / 2;
-    std::vector<double> taps(length);
-    for (std::size_t n = 0; 2 * n < length; ++n) {
-        const double offset = middle - double(n);
-        const double angle = pi * offset / double(channels);
-        taps[n] = taps[length - 1 - n] =
-            (offset == 0 ? 1 : std::sin(angle) / angle) *
-            std::cyl_bessel_i(0, beta * std::sqrt(1 - std::pow(offset / middle, 2)));
-    }
-    const double gain = std::accumulate(taps.begin(), taps.end(), 0.0);
-    for (double& tap : taps) {
-        tap /= gain;
-    }
-    return taps;
+    return kaiser_low_pass(length, 0.5 / double(channels), attenuation);
 }
 
 } // namespace gr::gpudsp

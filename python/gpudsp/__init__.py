@@ -16,6 +16,7 @@ from .gpudsp_python import (
     channelizer_taps,
     compiler_problem,
     cuda_problem,
+    demodulator,
     fft,
     fft2d,
     gpu_info,
@@ -23,6 +24,7 @@ from .gpudsp_python import (
     next_fast_size,
     persistence,
     rfi_flagger,
+    tuner,
     version,
     welch_psd,
 )

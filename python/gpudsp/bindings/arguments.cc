@@ -52,6 +52,22 @@ std::optional<std::int64_t> optional_whole(const std::string& argument,
     return value.is_none() ? std::nullopt : std::optional(whole(argument, value));
 }
 
+double real(const std::string& argument, const py::handle& value)
+{
+    if (!py::isinstance(value, py::module::import("numbers").attr("Real")) ||
+        py::isinstance<py::bool_>(value)) {
+        refuse_object(argument, value, "must be a real number");
+    }
+    return py::float_(py::reinterpret_borrow<py::object>(value));
+}
+
+bool is_several(const py::handle& value)
+{
+    return py::isinstance<py::array>(value)
+               ? py::reinterpret_borrow<py::array>(value).ndim() > 0
+               : py::isinstance<py::sequence>(value) && !py::isinstance<py::str>(value);
+}
+
 py::array
 numbers(const std::string& argument, const py::handle& value, bool allow_complex)
 {

@@ -69,6 +69,37 @@ std::vector<Value> to_vector(const py::array& values)
     return { typed.data(), typed.data() + typed.size() };
 }
 
+double real(const std::string& argument, const py::handle& value);
+
+/// Whether a value is a list, a tuple, a range or an array, and not a single one.
+bool is_several(const py::handle& value);
+
+/// One value for all channels, or one for each. `read` takes a name and a value.
+template <typename Read>
+auto one_or_each(const std::string& argument, const py::handle& value, Read read)
+{
+    std::vector<decltype(read(argument, value))> all;
+    if (!is_several(value)) {
+        all.push_back(read(argument, value));
+        return all;
+    }
+    for (const py::handle each : value) {
+        all.push_back(read(argument + "[" + std::to_string(all.size()) + "]", each));
+    }
+    return all;
+}
+
+inline std::vector<double> reals(const std::string& argument, const py::object& value)
+{
+    return one_or_each(argument, value, real);
+}
+
+inline choices<channel_output> channel_outputs()
+{
+    return { { "vector", channel_output::vector },
+             { "streams", channel_output::streams } };
+}
+
 /// Makes a block with the interpreter unlocked, as opening a GPU can take seconds.
 template <typename Block>
 typename Block::sptr make(const typename Block::options& options)

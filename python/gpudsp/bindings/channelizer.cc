@@ -31,10 +31,6 @@ std::vector<std::int64_t> to_channel_map(const std::string& name, const py::obje
 GPUDSP_BINDING(channelizer)
 {
     using options = channelizer::options;
-    const choices<channelizer_output> outputs = {
-        { "vector", channelizer_output::vector },
-        { "streams", channelizer_output::streams }
-    };
     bind_block<channelizer>(
         module,
         "channelizer",
@@ -44,7 +40,7 @@ GPUDSP_BINDING(channelizer)
         GPUDSP_OPTION_AS(taps, to_taps, py::none()).set_by(&channelizer::set_taps),
         GPUDSP_OPTION_AS(channel_map, to_channel_map, py::none())
             .set_by(&channelizer::set_channel_map),
-        GPUDSP_OPTION_AS(output, outputs),
+        GPUDSP_OPTION_AS(output, channel_outputs()),
         GPUDSP_OPTION(batch),
         GPUDSP_OPTION(input),
         GPUDSP_OPTION(device),

@@ -57,6 +57,26 @@ CASES = [
         [samples(seed=1), samples(seed=2)],
         [("F",)] * 4,
     ),
+    (
+        gpudsp.tuner,
+        {"samp_rate": 1e6, "frequencies": [1e5, -3e5, 0], "out_rate": 62.5e3},
+        [samples()],
+        [("F", 3)],
+    ),
+    (
+        gpudsp.tuner,
+        {"samp_rate": 32e3, "frequencies": [5, -7], "out_rate": 48e3, "output": "streams"}
+        | {"input": "cu8"},
+        [samples("cu8")],
+        [("F",)] * 2,
+    ),
+    (
+        gpudsp.demodulator,
+        {"channels": 3, "samp_rate": 16e3, "mode": ["nfm", "am", "usb"]}
+        | {"audio_rate": 8e3, "squelch_db": -40},
+        [samples(length=3)],
+        [("f", 3)],
+    ),
     (gpudsp.fft, {"size": 100}, [samples(length=100)], [("F", 100)]),
     (gpudsp.fft, {"size": 75, "input": "cf64"}, [samples("cf64", 75)], [("D", 75)]),
     (
