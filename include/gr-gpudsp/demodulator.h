@@ -41,6 +41,10 @@ public:
     /// The seconds by which each channel's audio lags its samples.
     virtual std::vector<double> delays() const = 0;
 
+    /// The message that each open squelch would give if it closed where the stream has
+    /// ended. Throws std::runtime_error while the block is running in a flowgraph.
+    virtual std::vector<pmt::pmt_t> closings_at_end() = 0;
+
     /// These take effect at the next output that is not yet computed.
     virtual void set_mode(const per_channel<demodulator_mode>& mode) = 0;
     virtual void set_squelch_db(const channel_numbers& squelch_db) = 0;

@@ -91,7 +91,7 @@ struct gate_state {
     float level;
     double frames; ///< that have held it open, and their sums
     double power;
-    double floor;
+    double log_floor; ///< so that a click across the band counts for little
 };
 
 struct gate_change {

@@ -42,6 +42,16 @@ public:
         return d_delays;
     }
 
+    std::vector<pmt::pmt_t> closings_at_end() override
+    {
+        const auto turn = take_turn("give its last closings");
+        std::vector<pmt::pmt_t> messages;
+        for (const squelch_event& event : d_engine.closings()) {
+            messages.push_back(message_of(event));
+        }
+        return messages;
+    }
+
     void set_mode(const per_channel<demodulator_mode>& mode) override
     {
         change(&options::mode, mode);

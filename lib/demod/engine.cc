@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "demod/engine.h"
 
+#include "demod/squelch.h"
+
 #include <algorithm>
 
 namespace gr::gpudsp::demod {
@@ -174,13 +176,33 @@ stream::memory engine::spare_changes()
     return spare;
 }
 
+std::uint64_t engine::output_at(std::uint64_t frame) const
+{
+    return frame * d_job.frame_samples / d_job.decimation;
+}
+
+std::vector<squelch_event> engine::closings()
+{
+    std::vector<squelch_event> events;
+    const std::vector<gate_state> gates =
+        stream::fetch(d_work, d_job.gates, d_job.channels);
+    for (std::size_t k = 0; d_measures && k < gates.size(); ++k) {
+        if (d_host_plans[k].is_gated() && !gates[k].is_closed) {
+            const gate_change change = closing_of(gates[k]);
+            const std::uint64_t since = change.frames == 0
+                                            ? d_next_output
+                                            : output_at(d_next_frame + change.frames);
+            events.push_back(
+                { k, false, d_next_output, since, change.power, change.floor });
+        }
+    }
+    return events;
+}
+
 void engine::take_events(std::uint64_t outputs,
                          const std::function<void(const squelch_event&)>& reader)
 {
     const std::size_t channels = d_job.channels;
-    const auto output_at = [this](std::uint64_t frame) {
-        return frame * d_job.frame_samples / d_job.decimation;
-    };
     for (; !d_reports.empty() && d_reports.front().end_output <= outputs;
          d_reports.pop_front()) {
         report& all = d_reports.front();

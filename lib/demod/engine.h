@@ -59,6 +59,9 @@ public:
     void take_events(std::uint64_t outputs,
                      const std::function<void(const squelch_event&)>& reader);
 
+    /// The closings of the squelches that are open now. It waits for the device.
+    std::vector<squelch_event> closings();
+
 protected:
     /// A batch has about so many samples of each channel.
     engine(const layout& shape, std::size_t batch_samples, stream::queue& work);
@@ -79,6 +82,7 @@ private:
     /// `changes` is pinned, and gets a row for each new frame.
     virtual void compute(const batch& job, gate_change* changes) = 0;
 
+    std::uint64_t output_at(std::uint64_t frame) const;
     void run_batch();
     void reset_frames();
     stream::memory spare_changes();

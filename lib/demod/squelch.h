@@ -102,6 +102,14 @@ GPUDSP_INLINE void judge_frame(const batch& job, int frame, int channel)
     job.verdicts[job.cell(frame, channel)] = verdict;
 }
 
+GPUDSP_INLINE gate_change closing_of(const gate_state& gate)
+{
+    const double frames = greater(gate.frames, 1.0);
+    return { -gate.count,
+             float(gate.power / frames),
+             expf(float(gate.log_floor / frames)) };
+}
+
 GPUDSP_INLINE gate_change step_gate(gate_state& gate,
                                     const channel_plan& plan,
                                     const frame_verdict& verdict,
@@ -112,24 +120,25 @@ GPUDSP_INLINE gate_change step_gate(gate_state& gate,
     const int furthest = wait + frames_of_rise + (has_tone ? 2 * tone_frames : 0);
     gate.signal_frames =
         verdict.has_signal ? lesser(gate.signal_frames + 1, furthest) : 0;
-    gate.count =
-        (gate.is_closed ? verdict.can_open : !verdict.can_hold) ? gate.count + 1 : 0;
+    // A click does not bring a signal back, as it would not have opened for one.
+    const bool holds =
+        verdict.can_hold && (gate.count == 0 || gate.signal_frames >= frames_to_open);
+    gate.count = (gate.is_closed ? verdict.can_open : !holds) ? gate.count + 1 : 0;
     if (gate.is_closed && gate.count >= wait) {
-        gate = { false, gate.signal_frames, 0, gate.level, 1, power, verdict.floor };
+        gate = {
+            false, gate.signal_frames, 0, gate.level, 1, power, logf(verdict.floor)
+        };
         return { gate.signal_frames, power, verdict.floor };
     }
     if (!gate.is_closed && gate.count >= plan.hang) {
-        const double frames = greater(gate.frames, 1.0);
-        const gate_change closing{ -gate.count,
-                                   float(gate.power / frames),
-                                   float(gate.floor / frames) };
+        const gate_change closing = closing_of(gate);
         gate = { true, 0, 0, gate.level, 0, 0, 0 };
         return closing;
     }
-    if (!gate.is_closed && verdict.can_hold) {
+    if (!gate.is_closed && holds) {
         gate.frames += 1;
         gate.power += power;
-        gate.floor += verdict.floor;
+        gate.log_floor += logf(verdict.floor);
     }
     return {};
 }

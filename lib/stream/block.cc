@@ -62,16 +62,22 @@ void block::set_error(const std::string& text)
     d_error = text;
 }
 
+std::unique_lock<std::mutex> block::take_turn(const std::string& job)
+{
+    std::unique_lock turn(d_turn);
+    if (d_is_in_flowgraph) {
+        throw std::runtime_error(alias() + " is running in a flowgraph, so it cannot " +
+                                 job + ": stop that first, or make another block");
+    }
+    return turn;
+}
+
 std::size_t block::process(const std::vector<const void*>& inputs,
                            std::size_t items,
                            const output_allocator& allocate,
                            const process_options& how)
 {
-    const std::lock_guard turn(d_turn);
-    if (d_is_in_flowgraph) {
-        throw std::runtime_error(alias() + " is running in a flowgraph, so it cannot " +
-                                 "take arrays: stop that first, or make another block");
-    }
+    const auto turn = take_turn("take arrays");
     if (!d_arrays_continue) {
         d_readers.assign(d_readers.size(), {}); // nor does a flowgraph's stream go on
         begin_stream();

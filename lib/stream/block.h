@@ -113,6 +113,10 @@ protected:
         d_arrived = std::move(listener);
     }
 
+    /// Gives the caller the engine, for as long as it holds the lock. If a flowgraph has
+    /// it, this throws an error that says which `job` the block cannot do.
+    std::unique_lock<std::mutex> take_turn(const std::string& job);
+
     /// Has the block's own thread run `change` before it takes more samples. Setters
     /// use this, so they neither wait for work() nor race with it. It replaces a change
     /// of the same `setting` that still waits, so changes of two must not depend on

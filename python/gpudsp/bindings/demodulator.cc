@@ -68,6 +68,10 @@ GPUDSP_BINDING(demodulator)
         GPUDSP_OPTION_AS(floor_channels, to_lists, py::none()),
         GPUDSP_OPTION(mute))
         .def("audio_rate", &demodulator::audio_rate)
+        .def("closings_at_end",
+             &demodulator::closings_at_end,
+             py::call_guard<py::gil_scoped_release>(),
+             "The message that each open squelch would give if it closed at the end.")
         .def("delays",
              &demodulator::delays,
              "The seconds by which each channel's audio lags its samples.");
