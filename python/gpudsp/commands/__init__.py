@@ -6,6 +6,7 @@ of its docstring is its help. `run` may return an exit status.
 """
 
 import argparse
+import io
 import logging
 import os
 import re
@@ -19,9 +20,16 @@ from gnuradio import gpudsp
 from .. import interrupts
 from ..errors import GpudspError, OptionError, brief, printable
 from ..gpudsp_python import quieten_log
-from . import info, scan, serve, split, view
+from . import info, receive, scan, serve, split, view
 
-_COMMANDS = {"info": info, "scan": scan, "split": split, "view": view, "serve": serve}
+_COMMANDS = {
+    "info": info,
+    "scan": scan,
+    "split": split,
+    "receive": receive,
+    "view": view,
+    "serve": serve,
+}
 _FAILED, _BAD_USAGE, _SIGNALLED = 1, 2, 128
 _LONGEST_LINE = 1000
 
@@ -32,6 +40,8 @@ log = logging.getLogger(__name__.rpartition(".")[0])
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status."""
     _open_closed_streams()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not suit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     # GNU Radio's notes on buffer sizes mean nothing to a command's user, and a block's
     # fault is reported below.
     if "GR_CONF_LOG_LOG_LEVEL" not in os.environ:

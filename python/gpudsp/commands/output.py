@@ -16,8 +16,16 @@ from ..sources import Source
 
 
 @contextmanager
-def progress_bar(source: Source) -> Iterator[Callable[[int], object]]:
-    """Give a function that takes the count of samples read so far."""
+def progress_bar(
+    source: Source, note: Callable[[], str] = str
+) -> Iterator[Callable[[int], object]]:
+    """Give a function that takes the samples read so far. `note` ends the bar."""
+
+    def update(samples: int) -> None:
+        if not bar.disable:
+            bar.set_postfix_str(note(), refresh=False)
+        bar.update(samples - bar.n)
+
     with interrupts.held():  # tqdm starts a thread
         bar = tqdm(
             total=source.samples,
@@ -28,7 +36,7 @@ def progress_bar(source: Source) -> Iterator[Callable[[int], object]]:
             disable=None,  # shown on a terminal only
         )
     with bar:
-        yield lambda samples: bar.update(samples - bar.n)
+        yield update
 
 
 def prepare_folder(folder: Path) -> None:

@@ -2,6 +2,7 @@
 """SOURCE and its flags: `add_source` and `open_given` give a command every kind."""
 
 import argparse
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
@@ -11,9 +12,18 @@ from ..sources import Mode, Options, Source, open_source
 from ..sources.formats import SampleType
 from ..sources.opener import KINDS
 
+_KIND_PREFIX = "source_"
 
-def add_source(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    """Add SOURCE, the flags that say what it holds, and those of each kind."""
+
+def add_source(
+    parser: argparse.ArgumentParser,
+    default: str | None = None,
+    own_flags: Collection[str] = (),
+) -> None:
+    """Add SOURCE, the flags that say what it holds, and those of each kind.
+
+    A kind's flag that is among the command's `own_flags` gets the kind's title in front.
+    """
     usage = ", ".join(kind.usage for kind in reversed(KINDS))
     parser.add_argument(
         "source",
@@ -57,7 +67,8 @@ def add_source(parser: argparse.ArgumentParser, default: str | None = None) -> N
     for kind in KINDS:
         group = parser.add_argument_group(kind.title)
         for name, settings in kind.flags.items():
-            group.add_argument(Option(name).as_flag(), **settings)
+            flag = Option(f"{kind.title}_{name}" if name in own_flags else name).as_flag()
+            group.add_argument(flag, dest=_KIND_PREFIX + name, **settings)
 
 
 def open_given(args: argparse.Namespace, mode: Mode | None = None) -> Source:
@@ -75,7 +86,9 @@ def _options(args: argparse.Namespace) -> Options:
 
 
 def _own_flags(args: argparse.Namespace) -> dict[str, Any]:
-    values = {name: getattr(args, name) for kind in KINDS for name in kind.flags}
+    values = {
+        name: getattr(args, _KIND_PREFIX + name) for kind in KINDS for name in kind.flags
+    }
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -24,12 +24,12 @@ class VectorSink(gr.sync_block):
     """Hands vectors to a function. If that raises, the stream ends with `failure` set.
 
     Each type in `further` adds an input, and an argument of the function. `most` limits
-    the vectors of one call.
+    the vectors of one call. A subclass may override `consume_vectors` instead.
     """
 
     def __init__(
         self,
-        consume: Callable[..., None],
+        consume: Callable[..., None] | None,
         dtype: DTypeLike,
         length: int,
         further: Sequence[DTypeLike] = (),
@@ -41,10 +41,15 @@ class VectorSink(gr.sync_block):
         self._consume = consume
         self._most = most
 
+    def consume_vectors(self, *ports: NDArray[Any]) -> None:
+        """Take the same number of vectors from each input."""
+        if self._consume:
+            self._consume(*ports)
+
     def work(self, input_items: list[NDArray[Any]], output_items: object) -> int:
         pieces = [port[: self._most] for port in input_items]
         try:
-            self._consume(*pieces)
+            self.consume_vectors(*pieces)
         except Exception as error:
             self.failure = error
             return int(gr.WORK_DONE)
@@ -63,10 +68,16 @@ def run_chain(
     That includes Ctrl-C, but the first one merely ends an endless source that has given
     samples. Each of `branches` reads the source too: blocks in a row, up to a VectorSink.
     """
+    run_paths(source, [(block, sink), *branches], tick)
+
+
+def run_paths(
+    source: Source, paths: Sequence[Sequence[Any]], tick: Callable[[], object]
+) -> None:
+    """The same for such branches alone."""
     graph, feed = gr.top_block(), source.path()
     for link in pairwise(feed):
         graph.connect(*link)
-    paths = [(block, sink), *branches]
     for path in paths:
         graph.connect(feed[-1], *path)
     with interrupts.held() as let_in, ThreadPoolExecutor(1) as pool:

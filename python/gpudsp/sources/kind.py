@@ -17,6 +17,7 @@ class Mode:
     # The caller follows the tags, so a source may change its tuning, or be lost and come
     # back. Otherwise such a file is refused, and such a stream ends there.
     follows_changes: bool = False
+    reopens: bool = False  # a lost radio may come back all the same, at its one tuning
 
 
 @dataclass(frozen=True)

@@ -188,7 +188,7 @@ class Radio(Stream):
         if not self.is_lost:
             fault = brief(self._block.fault().decode(errors="replace"))
             self._lost = "it sends no samples" + (f" ({fault})" if fault else "")
-            if not self._mode.follows_changes:
+            if not (self._mode.follows_changes or self._mode.reopens):
                 log.warning(
                     "the radio %s is lost: %s; the results end there",
                     self.name,

@@ -37,6 +37,16 @@ class Station(NamedTuple):
     level: float
 
 
+class Caller(NamedTuple):
+    """Narrow FM that is keyed now and then, modulated by one audio tone."""
+
+    offset: float
+    tone: float
+    ctcss: float  # 0 for none
+    level: float
+    first_frame: int
+
+
 RATE = 2_400_000
 CENTRE = 434e6
 SECONDS = 2.0  # the length of `demo` as a recording
@@ -73,6 +83,19 @@ CYCLE_FRAMES = 10
 BURST_OFFSETS = (700e3, 800e3, 900e3)
 BURST_SAMPLES = 12_000  # 5 ms
 BURST_LEVEL = -52.0
+
+# Callers lie on three rasters of 12.5 kHz, and come on in turn once SECONDS have passed.
+CALL_DEVIATION, CTCSS_DEVIATION = 1500.0, 350.0
+CALL_FRAMES = 60
+CALL_PERIOD = 400  # frames
+CALLERS = tuple(
+    Caller(offset, 400.0 + 100 * n, 100.0 * (n % 2), -45.0 - 3 * (n % 5), 105 + 15 * n)
+    for n, offset in enumerate(
+        first + 12.5e3 * step
+        for first, count in ((-681.25e3, 4), (496.25e3, 8), (1018.75e3, 8))
+        for step in range(count)
+    )
+)
 
 FRAME = 48_000  # samples made at once: 20 ms, a whole period of every steady signal
 _RAMP = 1200  # samples in which a signal comes on, so that it does not splatter
@@ -120,7 +143,28 @@ def _frame(index: int, seed: int) -> Signal:
         offset = BURST_OFFSETS[random.integers(len(BURST_OFFSETS))]
         at = random.integers(FRAME - BURST_SAMPLES)
         frame[at : at + BURST_SAMPLES] += _pulse(offset, BURST_LEVEL, BURST_SAMPLES)
+    for caller in CALLERS:
+        into = (index - caller.first_frame) % CALL_PERIOD
+        if index >= caller.first_frame and into < CALL_FRAMES:
+            frame += _fade(_call(caller).copy(), into == 0, into == CALL_FRAMES - 1)
     return frame
+
+
+@cache
+def _call(caller: Caller) -> Signal:
+    time = np.arange(FRAME) / RATE
+    turns = caller.offset * time + _swing(caller.tone, CALL_DEVIATION, time)
+    if caller.ctcss:
+        turns += _swing(caller.ctcss, CTCSS_DEVIATION, time)
+    return _wave(turns, caller.level)
+
+
+def _swing(
+    tone: float, deviation: float, time: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The turns by which a tone modulates a carrier's frequency."""
+    sine: NDArray[np.float64] = np.sin(2 * np.pi * tone * time)
+    return deviation / (2 * np.pi * tone) * sine
 
 
 @cache
@@ -130,7 +174,7 @@ def _steady() -> Signal:
     for offset, level in CARRIERS:
         total += _wave(offset * time, level)
     for channel, tone, level in STATIONS:
-        swing = FM_DEVIATION / (2 * np.pi * tone) * np.sin(2 * np.pi * tone * time)
+        swing = _swing(tone, FM_DEVIATION, time)
         total += _wave(channel * CHANNEL_SPACING * time + swing, level)
     return total
 

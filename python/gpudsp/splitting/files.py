@@ -4,6 +4,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..sources import Source
 from ..sources.formats.sigmf import DATA, META
 
 _BUFFER_BYTES = 64 << 20  # with 4096 channels, each write is still 16 KiB
+_SPARED_BYTES = 16384
 _SYNCS_AT_ONCE = 16  # they share the wait for the disk
 
 
@@ -42,6 +44,7 @@ class Drafts:
         length = _BUFFER_BYTES // (len(bases) * np.dtype(dtype).itemsize)
         self._buffer = np.empty((len(bases), length), dtype)
         self._filled = 0
+        self._is_torn = False  # a write may have failed, for lack of room
 
     def add(self, vectors: NDArray[Any]) -> None:
         """Append vectors that hold one sample of each recording."""
@@ -58,11 +61,25 @@ class Drafts:
     def finish(self, metadata: Iterable[bytes]) -> None:
         """Put all that is left on the disk, with each recording's metadata."""
         self._flush()
+        self._is_torn = True
         for base, document in zip(self._bases, metadata, strict=True):
             self._draft(base, META).write_bytes(document)
         with interrupts.held() as let_in, ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
             for _ in pool.map(_sync, self._scratch.iterdir()):
                 let_in()
+
+    def cut_back(self) -> int:
+        """After a failure: keep the samples that every recording has on the disk, less
+        some that make room for the metadata. Returns how many."""
+        paths = [self._draft(base, DATA) for base in self._bases]
+        with suppress(OSError):
+            if not self._is_torn:
+                self._flush()
+        least = min(path.stat().st_size for path in paths) - self._is_torn * _SPARED_BYTES
+        self.samples, self._filled = max(least, 0) // self._buffer.itemsize, 0
+        for path in paths:
+            os.truncate(path, self.samples * self._buffer.itemsize)
+        return self.samples
 
     @interrupts.held()
     def publish(self) -> None:
@@ -73,10 +90,11 @@ class Drafts:
                 self._draft(base, suffix).replace(base.with_suffix(suffix))
 
     def _flush(self) -> None:
+        self._is_torn = True
         for base, samples in zip(self._bases, self._buffer, strict=True):
             with self._draft(base, DATA).open("ab") as file:
                 file.write(samples[: self._filled].data)
-        self._filled = 0
+        self._filled, self._is_torn = 0, False
 
     def _draft(self, base: Path, suffix: str) -> Path:
         return self._scratch / f"{base.name}{suffix}.partial"

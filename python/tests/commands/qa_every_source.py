@@ -15,6 +15,7 @@ from gnuradio.gpudsp.sources import synthetic
 from scipy.signal import welch
 
 from tests import support as qa
+from tests.blocks.tuner.reference import filtered
 from tests.support.commands import run
 from tests.support.feeds import next_frame, tone, wait_for_status
 from tests.support.results import SPLIT, ResultCase
@@ -57,6 +58,14 @@ class EveryCommand:
     def test_split(self):
         self.succeed("split", self.source(), *TUNING, *STRETCH, *SPLIT)
         self.assert_split(self.samples, RATE, CENTRE, self.any_phase)
+
+    def test_receive(self):
+        flags = "--at", "100.125M", "--mode", "iq", "--out-rate", "125k"
+        self.succeed("receive", self.source(), *TUNING, *STRETCH, *flags)
+        got = np.fromfile(self.out / "100125000Hz.sigmf-data", np.complex64)
+        expected = filtered(self.samples, RATE, 125e3, 125e3)
+        turn = np.angle(np.vdot(got, expected)) * self.any_phase
+        self.assertLess(abs(got * np.exp(1j * turn) - expected).max(), 1e-4)
 
     def test_view(self):
         def window(make_feed, _):

@@ -58,6 +58,22 @@ class Band(gr_unittest.TestCase):
                 20 * np.log10(np.abs(baseband).mean()), level, delta=0.2
             )
 
+    def test_callers_take_turns_once_the_recording_is_over(self):
+        self.assertGreaterEqual(
+            synthetic.CALLERS[0].first_frame * FRAME, synthetic.SECONDS * RATE
+        )
+        for offset, _, _, level, first in synthetic.CALLERS[::3]:
+            for frames, is_on in (
+                (-1, False),
+                (1, True),
+                (58, True),
+                (60, False),
+                (401, True),
+            ):
+                samples = synthetic.band(FRAME, (first + frames) * FRAME)
+                found = band_level(samples, offset - 6e3, offset + 6e3)
+                self.assertAlmostEqual(found, level if is_on else -79.2, delta=1.5)
+
     def test_hopper_is_on_one_frequency_at_a_time(self):
         used = set()
         for frame in self.frames:

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Plays audio through gr-audio."""
+
+import queue
+import threading
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+from gnuradio import gr
+from numpy.typing import NDArray
+
+from .. import interrupts
+from ..errors import GpudspError, brief
+
+Audio = NDArray[np.float32]
+
+_CARD_RATE = 48_000  # every sound card has it
+_PIECE_S, _MOST_PIECES = 0.02, 25
+_LONGEST_WAIT_S = 2.0  # for a card that takes nothing
+
+
+class Speaker:
+    """It has a flowgraph of its own, as a sound card's clock is not the radio's.
+
+    With `sets_pace`, `play` waits for the card. Otherwise it drops what the card cannot
+    take, so that a live source is never held up.
+    """
+
+    def __init__(self, rate: int, device: str, sets_pace: bool) -> None:
+        from gnuradio import audio, filter
+
+        try:
+            card = audio.sink(_CARD_RATE, device, True)
+        except RuntimeError as error:
+            raise GpudspError(
+                f"cannot open the sound device {device or 'default'!r} for --listen: "
+                f"{brief(str(error))}; --audio-device names another"
+            ) from None
+        self._piece = max(round(_PIECE_S * rate), 1)
+        self._wait = _LONGEST_WAIT_S if sets_pace else 0
+        self._feed = _Feed(self._piece)
+        self._graph = gr.top_block()
+        ratio = Fraction(_CARD_RATE, rate)
+        resampler = filter.rational_resampler_fff(ratio.numerator, ratio.denominator)
+        self._graph.connect(self._feed, resampler, card)
+
+    def start(self) -> None:
+        """Begin to play."""
+        self._graph.start()
+
+    def play(self, audio: Audio) -> None:
+        """Queue audio that is 1 at full modulation."""
+        quieter = np.nan_to_num(audio / 2).clip(-1, 1)
+        try:
+            for first in range(0, len(quieter), self._piece):
+                self._feed.pieces.put(
+                    quieter[first : first + self._piece], timeout=self._wait
+                )
+        except queue.Full:
+            self._wait = 0
+
+    @interrupts.held()
+    def close(self) -> None:
+        """Play what is queued, if that is soon done, and release the card."""
+        self._feed.is_ending = True
+        timer = threading.Timer(2 * _LONGEST_WAIT_S, self._graph.stop)
+        timer.start()
+        self._graph.wait()
+        timer.cancel()
+
+
+class _Feed(gr.sync_block):
+    def __init__(self, piece: int) -> None:
+        super().__init__("speaker_feed", None, [np.float32])
+        self.pieces: queue.Queue[Audio] = queue.Queue(_MOST_PIECES)
+        self.is_ending = False
+        self.set_output_multiple(piece)
+        self.set_max_output_buffer(0, 8 * piece)  # more would only add delay
+        self.set_blkd_input_timer_value(0)  # work() does the waiting
+
+    def work(self, input_items: object, output_items: list[Audio]) -> int:
+        is_ending = self.is_ending
+        with suppress(queue.Empty):
+            piece = self.pieces.get(timeout=0.05)
+            output_items[0][: len(piece)] = piece
+            return len(piece)
+        return int(gr.WORK_DONE) if is_ending else 0
