@@ -24,7 +24,7 @@ endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The gr-gpudsp maintainers")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Welch PSD, polyphase channelizer, FFTs, interference flagger and a live spectrum
+    "Welch PSD, channelizer, tuner, demodulator, FFTs, interference flagger and a live spectrum
 analyzer, for GNU Radio Companion, Python and C++. Without a GPU they use the CPU.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

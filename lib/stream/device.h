@@ -106,7 +106,9 @@ public:
     /// Replaces the first values, after the work that `work` already holds.
     void assign(queue& work, const std::vector<Value>& values)
     {
-        work.write(data(), values.data(), values.size() * sizeof(Value));
+        if (!values.empty()) {
+            work.write(data(), values.data(), values.size() * sizeof(Value));
+        }
     }
 
     Value* data() const { return reinterpret_cast<Value*>(d_memory.get()); }

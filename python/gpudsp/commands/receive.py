@@ -7,12 +7,13 @@ Ctrl-C.
 """
 
 import argparse
+import select
 import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -217,15 +218,15 @@ def _scan(args: argparse.Namespace, source: Source, scanner: Scanner, count: int
     def announce(transmission: Transmission, is_beginning: bool) -> None:
         lines.append(_describe(transmission, is_beginning))
 
-    def print_lines() -> None:
+    def print_lines(is_running: bool) -> None:
         with suppress(OSError):  # a closed standard output must cost no result
-            while lines:
+            while lines and not (is_running and _is_stalled(sys.stdout)):
                 tqdm.write(lines.popleft())
-            sys.stdout.flush()
+                sys.stdout.flush()
 
     def tick() -> None:
         progress(source.position())
-        print_lines()
+        print_lines(is_running=True)
 
     def note() -> str:
         names = [
@@ -238,13 +239,18 @@ def _scan(args: argparse.Namespace, source: Source, scanner: Scanner, count: int
     prepare_folder(folder)
     with progress_bar(source, note) as progress:
         written = scanner.run(folder, announce, tick)
-    print_lines()
+    print_lines(is_running=False)
     print(
         f"{printable(source.name)}: {written} transmission{'s' * (written != 1)} on "
         f"{count} channel{'s' * (count != 1)} in {source.position() / source.rate:.6g} s"
     )
     print(f"device: {arguments.explain_device(args.device, scanner.device())}")
     print(f"wrote {printable(str(folder / LOG_NAME))}")
+
+
+def _is_stalled(stream: TextIO) -> bool:
+    """Whether a write would wait, and with it the watch on the radio and on signals."""
+    return not stream.seekable() and not select.select([], [stream], [], 0)[1]
 
 
 def _describe(transmission: Transmission, is_beginning: bool) -> str:

@@ -18,6 +18,8 @@ from ..splitting.files import Drafts, check_targets
 from .bank import Settings, iq_tuner
 from .channels import Channel
 
+_MOST_UNWRITTEN = 16384  # samples of a channel, which a full disk or a kill would lose
+
 
 def record_iq(
     source: Source,
@@ -50,7 +52,7 @@ def record_iq(
     kept = ""
     try:
         with scratch_folder(folder, "receive") as scratch:
-            drafts = Drafts(scratch, bases, np.complex64)
+            drafts = Drafts(scratch, bases, np.complex64, _MOST_UNWRITTEN)
             try:
                 run_chain(
                     source, block, VectorSink(drafts.add, np.complex64, len(bases)), tick

@@ -4,10 +4,9 @@
 import queue
 import threading
 from contextlib import suppress
-from fractions import Fraction
 
 import numpy as np
-from gnuradio import gr
+from gnuradio import blocks, gpudsp, gr
 from numpy.typing import NDArray
 
 from .. import interrupts
@@ -28,7 +27,7 @@ class Speaker:
     """
 
     def __init__(self, rate: int, device: str, sets_pace: bool) -> None:
-        from gnuradio import audio, filter
+        from gnuradio import audio  # only --listen needs its libraries
 
         try:
             card = audio.sink(_CARD_RATE, device, True)
@@ -41,9 +40,18 @@ class Speaker:
         self._wait = _LONGEST_WAIT_S if sets_pace else 0
         self._feed = _Feed(self._piece)
         self._graph = gr.top_block()
-        ratio = Fraction(_CARD_RATE, rate)
-        resampler = filter.rational_resampler_fff(ratio.numerator, ratio.denominator)
-        self._graph.connect(self._feed, resampler, card)
+        width = min(rate, _CARD_RATE)
+        resampler = gpudsp.tuner(
+            rate,
+            0,
+            _CARD_RATE,
+            0.8 * width,
+            0.1 * width,
+            input="rf32",
+            device="cpu",
+            buffer_bytes=0,
+        )
+        self._graph.connect(self._feed, resampler, blocks.complex_to_real(), card)
 
     def start(self) -> None:
         """Begin to play."""
@@ -77,12 +85,11 @@ class _Feed(gr.sync_block):
         self.is_ending = False
         self.set_output_multiple(piece)
         self.set_max_output_buffer(0, 8 * piece)  # more would only add delay
-        self.set_blkd_input_timer_value(0)  # work() does the waiting
 
     def work(self, input_items: object, output_items: list[Audio]) -> int:
-        is_ending = self.is_ending
-        with suppress(queue.Empty):
-            piece = self.pieces.get(timeout=0.05)
-            output_items[0][: len(piece)] = piece
-            return len(piece)
-        return int(gr.WORK_DONE) if is_ending else 0
+        while not (self.is_ending and self.pieces.empty()):
+            with suppress(queue.Empty):
+                piece = self.pieces.get(timeout=0.05)
+                output_items[0][: len(piece)] = piece
+                return len(piece)
+        return int(gr.WORK_DONE)

@@ -37,12 +37,18 @@ def check_targets(bases: Sequence[Path], source: Source, force: bool) -> None:
 class Drafts:
     """Recordings that grow in a scratch folder, and get their names when complete."""
 
-    def __init__(self, scratch: Path, bases: Sequence[Path], dtype: DTypeLike) -> None:
+    def __init__(
+        self,
+        scratch: Path,
+        bases: Sequence[Path],
+        dtype: DTypeLike,
+        most_unwritten: int = _BUFFER_BYTES,
+    ) -> None:
         self.samples = 0  # in each recording
         self._scratch = scratch
         self._bases = bases
         length = _BUFFER_BYTES // (len(bases) * np.dtype(dtype).itemsize)
-        self._buffer = np.empty((len(bases), length), dtype)
+        self._buffer = np.empty((len(bases), min(length, most_unwritten)), dtype)
         self._filled = 0
         self._is_torn = False  # a write may have failed, for lack of room
 
