@@ -90,8 +90,9 @@ class Iq(ReceiveCase):
     def test_rtl_433_decodes_a_meter(self):
         source = Path(qa.RECORDINGS, "wmbus_868.95M_1.6Msps.cu8")
         self.record(source, "--at", "868.95M", "--out-rate", "800k")
+        tuning = "-s", "800k", "-f", "868.95M"  # which chooses its FSK detector
         decoded = subprocess.run(
-            ["rtl_433", "-s", "800k", "-F", "json", "-r", "cf32:868950000Hz.sigmf-data"],
+            ["rtl_433", *tuning, "-F", "json", "-r", "cf32:868950000Hz.sigmf-data"],
             cwd=self.out,
             capture_output=True,
             check=True,
