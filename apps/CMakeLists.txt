@@ -15,6 +15,13 @@ target_link_libraries(gpudsp-bench PRIVATE gpudsp-internal
     gnuradio::gnuradio-blocks gnuradio::gnuradio-fft gnuradio::gnuradio-filter
     Boost::program_options)
 
+# GNU Radio's own UDP source is a baseline, where it is installed.
+find_package(gnuradio-network QUIET CONFIG PATHS ${Gnuradio_DIR})
+if(TARGET gnuradio::gnuradio-network)
+    target_link_libraries(gpudsp-bench PRIVATE gnuradio::gnuradio-network)
+    target_compile_definitions(gpudsp-bench PRIVATE GPUDSP_BENCH_UDP_SOURCE)
+endif()
+
 # Off by default, as AOFlagger brings over a hundred libraries with it.
 option(GPUDSP_BENCH_AOFLAGGER "Time AOFlagger beside the flagger's CPU engine" OFF)
 if(GPUDSP_BENCH_AOFLAGGER)

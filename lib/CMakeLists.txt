@@ -52,10 +52,16 @@ if(ZEROMQ_FOUND)
 else()
     message(STATUS "gr-gpudsp: libzmq was not found, so the commands cannot read its streams")
 endif()
+if(PCAP_FOUND)
+    target_link_libraries(gnuradio-gpudsp PRIVATE PkgConfig::PCAP)
+else()
+    message(STATUS "gr-gpudsp: libpcap was not found, so packet captures cannot be read")
+endif()
 
 set(definitions
     GPUDSP_VERSION="${PROJECT_VERSION}"
     GPUDSP_WITH_CUDA=$<BOOL:${GPUDSP_WITH_CUDA}>
+    GPUDSP_WITH_PCAP=$<BOOL:${PCAP_FOUND}>
     GPUDSP_WITH_SOAPY=$<BOOL:${SOAPY_FOUND}>
     GPUDSP_WITH_ZEROMQ=$<BOOL:${ZEROMQ_FOUND}>)
 target_compile_definitions(gnuradio-gpudsp PRIVATE ${definitions})

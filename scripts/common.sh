@@ -10,7 +10,7 @@ build_packages=(
     g++ cmake ninja-build pkg-config
     gnuradio gnuradio-dev "libvolk-dev | libvolk2-dev" libfftw3-dev
     pybind11-dev libboost-program-options-dev libboost-test-dev libspdlog-dev
-    libsoapysdr-dev libzmq3-dev
+    libsoapysdr-dev libzmq3-dev libpcap-dev
     python3-dev python3-numpy python3-scipy python3-matplotlib python3-tqdm python3-soundfile
     python3-pyqt5 python3-pyqtgraph python3-zmq fonts-dejavu-core
 )

@@ -67,6 +67,15 @@ using per_channel = std::vector<Value>;
 
 enum class demodulator_mode { nfm, wfm, am, usb, lsb };
 
+enum class packet_format { vita49, chdr, raw };
+
+/// Where a raw packet's header counts the packets.
+struct packet_counter {
+    std::int64_t offset = 0;
+    std::int64_t bytes = 0;
+    bool is_big_endian = false;
+};
+
 enum class flagger_replace { nan, zero, background, keep };
 
 } // namespace gr::gpudsp

@@ -23,12 +23,14 @@ class trim final : public gr::block
 {
 public:
     /// Passes the samples from `first` to before `end`. With `one_tuning`, it ends sooner
-    /// at a tag that changes rx_freq or rx_rate.
+    /// at a tag that changes rx_freq or rx_rate. If it `learns_tuning`, the first such
+    /// tag says what held from the start, wherever it comes.
     trim(int item_bytes,
          double rate,
          std::int64_t first,
          std::int64_t end,
-         bool one_tuning)
+         bool one_tuning,
+         bool learns_tuning)
         : gr::block("trim",
                     gr::io_signature::make(1, 1, item_bytes),
                     gr::io_signature::make(1, 1, item_bytes)),
@@ -36,6 +38,7 @@ public:
           d_rate(rate),
           d_first(first),
           d_one_tuning(one_tuning),
+          d_learns_tuning(learns_tuning),
           d_end(end)
     {
         set_tag_propagation_policy(TPP_DONT);
@@ -106,6 +109,8 @@ private:
             if ((is_tuning || key == "rx_time") && d_taken + into <= d_first) {
                 stream::shift_time(tag, d_first - d_taken - into, d_rate);
                 d_state[key] = tag;
+            } else if (is_tuning && d_learns_tuning && d_state.count(key) == 0) {
+                d_state[key] = tag;
             } else if (is_tuning && d_one_tuning && changes(key, tag.value)) {
                 d_was_retuned = true;
                 count = std::min(count, into);
@@ -139,6 +144,7 @@ private:
     const double d_rate;
     const std::int64_t d_first;
     const bool d_one_tuning;
+    const bool d_learns_tuning;
     std::atomic<std::int64_t> d_end;
     std::atomic<std::int64_t> d_taken = 0;
     std::atomic<bool> d_is_finishing = false;

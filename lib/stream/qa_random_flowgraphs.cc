@@ -7,7 +7,10 @@
 #include <gnuradio/blocks/multiply_const.h>
 #include <gnuradio/blocks/stream_to_vector.h>
 #include <gnuradio/blocks/vector_to_stream.h>
+#include <gr-gpudsp/packet_source.h>
 #include <gr-gpudsp/recording_source.h>
+
+#include <arpa/inet.h>
 
 #include <set>
 
@@ -79,7 +82,9 @@ private:
             qa::random_floats(between(0, 1 << 30), items * item / 4, !made.is_complex);
         const gr::block_sptr source =
             length == 1 && one_in(3) ? recording_of(values, made.is_complex)
-                                     : gnuradio::make_block_sptr<qa::feed>(item, values);
+            : length == 1 && GPUDSP_WITH_PCAP && one_in(4)
+                ? capture_of(values, made.is_complex)
+                : gnuradio::make_block_sptr<qa::feed>(item, values);
         made.edge = d_net.add_source(source, values);
         shrink_rings(*source);
         d_branches.push_back(made);
@@ -96,6 +101,40 @@ private:
         kinds.insert("recording_source");
         d_description << "\n    the source is a recording";
         return recording_source::make(given);
+    }
+
+    /// A pcap file of bare IPv4 packets, whose payloads have any length.
+    gr::block_sptr capture_of(const qa::bytes& values, bool is_complex)
+    {
+        qa::bytes file;
+        const auto put = [&file](std::initializer_list<std::uint32_t> words) {
+            const auto* start = reinterpret_cast<const std::byte*>(words.begin());
+            file.insert(file.end(), start, start + 4 * words.size());
+        };
+        put({ 0xa1b2c3d4, 0x00040002, 0, 0, 65535, 101 });
+        for (std::size_t done = 0; done < values.size();) {
+            const auto size = std::uint32_t(
+                std::min<std::size_t>(8 * between(1, 1000), values.size() - done));
+            put({ 0, 0, size + 28, size + 28 });
+            put({ htonl(0x45000000 | (size + 28)),
+                  0,
+                  htonl(17 << 16),
+                  0,
+                  0,
+                  0,
+                  htonl((size + 8) << 16) });
+            file.insert(file.end(), values.data() + done, values.data() + done + size);
+            done += size;
+        }
+        const qa::temporary_file kept(file);
+        packet_source::options given;
+        given.address = kept.path();
+        given.packets = packet_format::raw;
+        given.format = is_complex ? "cf32" : "rf32";
+        given.buffer_bytes = one_of({ 0, 100'000, 3'000'000 });
+        kinds.insert("packet_source");
+        d_description << "\n    the source is a capture";
+        return packet_source::make(given);
     }
 
     void add_sink(branch& from)
@@ -259,8 +298,8 @@ GPUDSP_TEST_ON_DEVICES(equal_their_blocks_one_at_a_time)
             kinds.merge(graph.kinds);
         }
     }
-    if (count >= 48) { // the one more is recording_source
-        BOOST_TEST(kinds.size() == qa::random_kind::all().size() + 1);
+    if (count >= 48) { // the others are the sources
+        BOOST_TEST(kinds.size() == qa::random_kind::all().size() + 1 + GPUDSP_WITH_PCAP);
     }
 }
 

@@ -74,22 +74,31 @@ void tag_queue::drop_from(std::uint64_t position)
     }
 }
 
-void shift_time(gr::tag_t& tag, double samples, double rate)
+std::optional<std::pair<std::uint64_t, double>> tag_time(const gr::tag_t& tag)
 {
     static const pmt::pmt_t rx_time = pmt::intern("rx_time");
-    if (!pmt::eq(tag.key, rx_time) || rate == 0 || samples == 0 ||
-        !pmt::is_tuple(tag.value) || pmt::length(tag.value) != 2) {
-        return;
+    if (!pmt::eq(tag.key, rx_time) || !pmt::is_tuple(tag.value) ||
+        pmt::length(tag.value) != 2) {
+        return std::nullopt;
     }
     const pmt::pmt_t whole = pmt::tuple_ref(tag.value, 0);
     const pmt::pmt_t part = pmt::tuple_ref(tag.value, 1);
     const bool countable =
         pmt::is_uint64(whole) || (pmt::is_integer(whole) && pmt::to_long(whole) >= 0);
     if (!countable || !pmt::is_real(part) || !std::isfinite(pmt::to_double(part))) {
+        return std::nullopt;
+    }
+    return std::pair(pmt::to_uint64(whole), pmt::to_double(part));
+}
+
+void shift_time(gr::tag_t& tag, double samples, double rate)
+{
+    const auto time = tag_time(tag);
+    if (!time || rate == 0 || samples == 0) {
         return;
     }
-    const std::uint64_t seconds = pmt::to_uint64(whole);
-    const double fraction = pmt::to_double(part) + samples / rate;
+    const std::uint64_t seconds = time->first;
+    const double fraction = time->second + samples / rate;
     // The seconds are unsigned, so a time before zero keeps a negative fraction.
     const double carry = std::max(std::floor(fraction), -static_cast<double>(seconds));
     tag.value = pmt::make_tuple(pmt::from_uint64(seconds + std::llround(carry)),

@@ -12,6 +12,9 @@ namespace gr::gpudsp::stream {
 /// A tag's value as a number, if it is one.
 std::optional<double> tag_number(const gr::tag_t& tag);
 
+/// An rx_time tag's whole seconds and fraction; nothing for any other tag or value.
+std::optional<std::pair<std::uint64_t, double>> tag_time(const gr::tag_t& tag);
+
 /// One input port's tags, from their arrival until their output exists.
 /// Positions count the items since the stream began.
 class tag_queue

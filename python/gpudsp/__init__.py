@@ -28,7 +28,7 @@ from .gpudsp_python import (
     version,
     welch_psd,
 )
-from .sources import recording_source
+from .sources import packet_source, recording_source
 
 __version__: str = version()
 

@@ -105,6 +105,7 @@ GPUDSP_BINDING(live_sources)
                                                  double,
                                                  std::int64_t,
                                                  std::int64_t,
+                                                 bool,
                                                  bool>))
         .def("finish", &live::trim::finish)
         .def("is_ending", &live::trim::is_ending)

@@ -20,7 +20,7 @@ from gnuradio import gpudsp
 from .. import interrupts
 from ..errors import GpudspError, OptionError, brief, printable
 from ..gpudsp_python import quieten_log
-from . import info, receive, scan, serve, split, view
+from . import info, receive, scan, send, serve, split, view
 
 _COMMANDS = {
     "info": info,
@@ -29,6 +29,7 @@ _COMMANDS = {
     "receive": receive,
     "view": view,
     "serve": serve,
+    "send": send,
 }
 _FAILED, _BAD_USAGE, _SIGNALLED = 1, 2, 128
 _LONGEST_LINE = 1000

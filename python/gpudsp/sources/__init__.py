@@ -5,6 +5,7 @@ from .chain import VectorSink, run_chain, run_paths
 from .formats import Options
 from .kind import Mode
 from .opener import open_source
+from .packet_block import packet_source
 from .reader import ReaderSource, Replay, Samples
 from .recording_block import recording_source
 from .source import Source
@@ -21,6 +22,7 @@ __all__ = [
     "VectorSink",
     "open_reader",
     "open_source",
+    "packet_source",
     "recording_source",
     "run_chain",
     "run_paths",

@@ -4,13 +4,13 @@
 from typing import Any
 
 from ..errors import GpudspError, Option
-from . import demo, radio, recorded, subscription
+from . import demo, packets, radio, recorded, subscription
 from .formats import Options
 from .kind import Mode
 from .source import Source
 
 # The first that matches opens it, and any name may be a file's.
-KINDS = (demo.KIND, radio.KIND, subscription.KIND, recorded.KIND)
+KINDS = (demo.KIND, radio.KIND, subscription.KIND, packets.KIND, recorded.KIND)
 
 
 def open_source(

@@ -3,12 +3,11 @@
 
 import operator
 import os
-from collections.abc import Callable
 from typing import Any
 
-from .. import gpudsp_python, quantities
+from .. import gpudsp_python
 from ..errors import GpudspError, OptionError
-from ..quantities import MOST_HERTZ
+from .block_arguments import as_frequency, as_rate, checked
 from .formats import Options, Recording, SampleType, describe
 
 
@@ -85,16 +84,16 @@ class recording_source(RecordingBlock):
         output: str | None = None,
     ) -> None:
         options = Options(
-            _checked("format", format, lambda name: SampleType.parse(str(name))),
-            _checked("rate", rate, lambda value: _hertz(value, 1)),
-            _checked("freq", freq, lambda value: _hertz(value, -MOST_HERTZ)),
-            _checked("channel", channel, _whole),
+            checked("format", format, lambda name: SampleType.parse(str(name))),
+            checked("rate", rate, as_rate),
+            checked("freq", freq, as_frequency),
+            checked("channel", channel, _whole),
             iq,
-            _checked("capture", capture, _whole),
+            checked("capture", capture, _whole),
         )
-        output = _checked("output", output, gpudsp_python.usual_name)
+        output = checked("output", output, gpudsp_python.usual_name)
         try:
-            recording = describe(_checked("path", path or "", os.fsdecode), options)
+            recording = describe(checked("path", path or "", os.fsdecode), options)
             _check_output(recording, output, expect)
             super().__init__(recording, loop, realtime, buffer_bytes, output)
         except GpudspError as error:
@@ -106,7 +105,7 @@ def _check_output(recording: Recording, output: str | None, expect: str | None) 
     if output not in (None, *floats):
         raise OptionError("output", output, f"must be {' or '.join(floats)}, or None")
     given = output or recording.sample_type.native.name
-    if _checked("expect", expect, gpudsp_python.usual_name) not in (None, given):
+    if checked("expect", expect, gpudsp_python.usual_name) not in (None, given):
         raise OptionError(
             "expect",
             expect,
@@ -114,20 +113,6 @@ def _check_output(recording: Recording, output: str | None, expect: str | None) 
             "and the input of the blocks that read it, to that"
             + (f", or convert with output={expect!r}" if expect in floats else ""),
         )
-
-
-def _checked(name: str, value: object, convert: Callable[[Any], Any]) -> Any:
-    try:
-        return None if value is None else convert(value)
-    except (GpudspError, TypeError, ValueError) as error:
-        raise OptionError(name, value, str(error)) from None
-
-
-def _hertz(value: object, least: float) -> float:
-    hertz = quantities.parse(str(value))
-    if not least <= hertz <= MOST_HERTZ:
-        raise ValueError(f"must be from {least:g} to {MOST_HERTZ:g}")
-    return hertz
 
 
 def _whole(value: Any) -> int:

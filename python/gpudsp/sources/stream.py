@@ -26,6 +26,7 @@ class Stream(Source):
 
     is_endless = True
     counts_overflows = False
+    learns_tuning = False  # so that a first tag in mid-stream is no retune
 
     def __init__(self, block: Any, options: Options, mode: Mode) -> None:
         self._block, self._options, self._mode = block, options, mode
@@ -39,6 +40,7 @@ class Stream(Source):
             wanted.start,
             wanted.stop,
             not mode.follows_changes,
+            self.learns_tuning,
         )
 
     def block(self) -> Any:
@@ -76,6 +78,10 @@ class Stream(Source):
                 )
             if self._options.seconds and self.position() != self.samples:
                 stretch.warn_of_early_end(self.name, given, self._options.seconds)
+        self.warn_of_losses()
+
+    def warn_of_losses(self) -> None:
+        """After a pass: say what the results lack."""
         if count := self.overflows():
             log.warning(
                 "%s overflowed %d time%s, so samples are missing from the results",

@@ -2,6 +2,7 @@
 """Each command on a stretch of each kind of SOURCE, against NumPy and SciPy."""
 
 import os
+import struct
 import sys
 import threading
 from contextlib import closing
@@ -16,10 +17,18 @@ from scipy.signal import welch
 
 from tests import support as qa
 from tests.blocks.tuner.reference import filtered
+from tests.support import packets as pk
 from tests.support.commands import run
 from tests.support.feeds import next_frame, tone, wait_for_status
 from tests.support.results import SPLIT, ResultCase
-from tests.support.senders import RADIO, named_pipe, needs_radio, needs_zmq, publisher
+from tests.support.senders import (
+    RADIO,
+    in_background,
+    named_pipe,
+    needs_radio,
+    needs_zmq,
+    publisher,
+)
 
 RATE, CENTRE = 1e6, 100e6
 TUNING = "--rate", "1M", "--freq", "100M"
@@ -120,6 +129,39 @@ class Pipe(EveryCommand, ResultCase):
 class ZeroMq(EveryCommand, ResultCase):
     def source(self, when=None):
         return publisher(self, band(), when=when)
+
+
+def in_packets():
+    """A context for floats, and then the band."""
+    context = pk.vita(0x4000, 0, struct.pack(">III4x", 0, 0x8000, 0x2E0007DF))
+    pieces = np.array_split(band().view(np.float32).astype(">f4").reshape(-1, 2), 500)
+    return [context, *(pk.vita(0, n, each.tobytes()) for n, each in enumerate(pieces))]
+
+
+@pk.needs_pcap
+class Capture(EveryCommand, ResultCase):
+    def source(self, when=None):
+        (self.folder / "x.pcap").write_bytes(pk.capture_of(in_packets()))
+        return self.folder / "x.pcap"
+
+
+class Udp(EveryCommand, ResultCase):
+    def source(self, when=None):
+        def send():
+            context, *data = in_packets()
+            qa.wait_until(lambda: pk.is_listening(port), "the socket")
+            pk.send([context], port)
+            if when is None or when.wait(qa.WAIT_SECONDS):
+                for first in range(0, len(data), 10):  # no more than a socket holds
+                    pk.send(data[first : first + 10], port)
+                    qa.wait_until(
+                        lambda: is_over.is_set() or not pk.unread_bytes(port), "a read"
+                    )
+
+        port, is_over = pk.free_port(), threading.Event()
+        in_background(self, send)
+        self.addCleanup(is_over.set)
+        return f"udp://127.0.0.1:{port}"
 
 
 class Demo(EveryCommand, ResultCase):

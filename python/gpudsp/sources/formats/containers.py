@@ -38,9 +38,6 @@ _FOREIGN = {
     "a SIGPROC file": rb"\x0c\x00\x00\x00HEADER_START",
     "a DADA file": rb"[\s -~]*\bHDR_(SIZE|VERSION)\s",
     "a GUPPI file": rb"([A-Z_\d ]{8}= [ -~]{70}){3}",
-    "a packet capture": (
-        rb"(\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(\xc3\xd4|\x3c\x4d)|\n\r\r\n....(M<|\x1a\+)"
-    ),
     "a FLAC file": rb"fLaC",
     "an Ogg file": rb"OggS\x00",
     "an MP3 file": rb"ID3[\x02-\x04]\x00",
@@ -53,6 +50,9 @@ _FOREIGN = {
     "a picture": rb"\x89PNG\r\n|\xff\xd8\xff[\xe0\xe1]..(JFIF|Exif)",
     "text": rb"(\xef\xbb\xbf)?(?=.*\n)[\s -~]{32,}\Z|\xff\xfe([\s -~]\x00){32}",
 }
+_CAPTURE = (
+    rb"(\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(\xc3\xd4|\x3c\x4d)|\n\r\r\n....(M<|\x1a\+)"
+)
 _HEAD_BYTES = 1024
 
 
@@ -68,6 +68,8 @@ def recognise(path: Path) -> str | None:
 
     if kind := SDRIQ if sdriq.has_header(head) else first_of(_READ):
         return kind
+    if re.match(_CAPTURE, head, re.DOTALL):
+        raise GpudspError(f"{path} is a packet capture; read it with packet_source")
     if kind := first_of(_PACKED):
         raise GpudspError(f"{path} is {kind}; unpack it first")
     if kind := first_of(_FOREIGN):
@@ -80,6 +82,11 @@ def recognise(path: Path) -> str | None:
 def is_wav(path: Path) -> bool:
     """Whether a file starts as a WAV file does."""
     return bool(re.match(_READ[WAV], _head(path), re.DOTALL))
+
+
+def is_capture(path: Path) -> bool:
+    """Whether it is a file that starts as pcap's and pcapng's do."""
+    return path.is_file() and bool(re.match(_CAPTURE, _head(path), re.DOTALL))
 
 
 def _head(path: Path) -> bytes:

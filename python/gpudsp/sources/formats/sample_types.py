@@ -2,7 +2,7 @@
 """How one sample is stored, and the type in which the blocks get it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...errors import GpudspError
 
@@ -24,6 +24,12 @@ _OTHER_NAMES = {
 _SIGMF_NAMES = {other: name for name, others in _OTHER_NAMES.items() for other in others}
 
 
+def sigmf_spelling(name: str) -> str:
+    """A type's name in SigMF's letters, with any suffix for its byte order."""
+    stem, mark, order = name.strip().lower().partition("_")
+    return _SIGMF_NAMES.get(stem, re.sub(r"^(cs|sc)(?=\d+$)", "ci", stem)) + mark + order
+
+
 @dataclass(frozen=True)
 class SampleType:
     """A real value, or an I/Q pair with I first."""
@@ -33,18 +39,20 @@ class SampleType:
     bits: int  # of one component
     big_endian: bool = False
     used_bits: int | None = None  # if signed integers fill only their low bits
+    # Whether its name did, as a packet format has a byte order of its own.
+    states_order: bool = field(default=False, compare=False)
 
     @classmethod
     def parse(cls, name: str) -> "SampleType":
         """Read a SigMF datatype, little-endian unless it says, or a raw extension."""
-        key = name.strip().lower()
-        match = _DATATYPE.fullmatch(_SIGMF_NAMES.get(key, key))
+        match = _DATATYPE.fullmatch(sigmf_spelling(name))
         if not match:
             raise GpudspError(
                 f"unsupported sample type {name!r:.60}; the types are cu8, cs8, cs16, "
                 "cf32 and SigMF's core datatypes, such as ri16_le"
             )
-        return cls(match[1] == "c", match[2][0], int(match[2][1:]), match[3] == "_be")
+        is_complex, kind, bits = match[1] == "c", match[2][0], int(match[2][1:])
+        return cls(is_complex, kind, bits, match[3] == "_be", None, bool(match[3]))
 
     @property
     def name(self) -> str:
