@@ -229,11 +229,12 @@ double stock_rate([[maybe_unused]] const card& device, [[maybe_unused]] std::siz
             port = probe.port();
         }
         const auto graph = gr::make_top_block("stock");
-        const watched_source watched(
-            *graph,
-            device,
-            gr::network::udp_source::make(
-                ci16_bytes, 1, port, 1, int(bytes), false, false, false));
+        const auto source = gr::network::udp_source::make(
+            ci16_bytes, 1, port, 1, int(bytes), false, false, false);
+        // Else the scheduler rests for 250 ms whenever it finds no packet, and its small
+        // socket buffer overflows at almost any rate.
+        source->set_blkd_input_timer_value(0);
+        const watched_source watched(*graph, device, source);
         graph->start();
         sleep_seconds(0.3);
         const packet_stream stream{ bytes, rate, true, true };

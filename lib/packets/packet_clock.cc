@@ -27,6 +27,15 @@ std::int64_t counter_step(const stamp& from, const stamp& to)
                : std::int64_t((to.counter - from.counter) << unused) >> unused;
 }
 
+/// Whether a counter of 4 bits only seems to count on, from loss or disorder.
+bool is_laps_away(double distance, const stamp& before)
+{
+    const double lap = 16 * double(before.samples);
+    const double extra = distance - double(before.samples);
+    return std::abs(extra) < 2.5 * lap &&
+           std::abs(std::remainder(extra, lap)) < tolerance(before);
+}
+
 } // namespace
 
 void packet_clock::set_rate(std::optional<double> rate)
@@ -91,6 +100,9 @@ bool packet_clock::learn(const stamp& next)
     if (miss(present) < tolerance(*before)) {
         d_misses = d_support = 0;
         d_jitter = std::max(miss(present), 0.99 * d_jitter);
+        return false;
+    }
+    if (next.counter_bits == 4 && is_laps_away(between * present, *before)) {
         return false;
     }
     const double proposal = miss(stated) < tolerance(*before) ? stated

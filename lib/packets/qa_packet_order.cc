@@ -139,7 +139,7 @@ BOOST_AUTO_TEST_CASE(seeded_loss_duplication_and_reordering)
 {
     constexpr std::int64_t count = 1500;
     constexpr std::int64_t calm = 6; // in which a clock's unit is learned
-    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
         in_each_dialect([&](trial& run, const dialect& /*how*/) {
             BOOST_TEST_INFO_SCOPE("seed " << seed);
             qa::random_source random(seed);
