@@ -34,7 +34,7 @@ class TwentyChannels(ExampleCase):
             self.assertGreater(sinad, 20)
 
     def test_the_list_of_channels_gives_a_file_for_each_call(self):
-        flags = "--list", EXAMPLES / "demo_channels.csv", "--seconds", "10"
+        flags = "--list", EXAMPLES / "twenty_channels.csv", "--seconds", "10"
         self.execute(*PROGRAM, "receive", "demo", *flags, "--out", "calls")
         with (self.folder / "calls" / "transmissions.csv").open() as file:
             rows = list(csv.DictReader(file))
