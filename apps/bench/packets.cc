@@ -80,17 +80,22 @@ struct packet_stream {
         mmsghdr* messages = batch.at(first, bytes);
         std::uint64_t count = 0;
         for (const double start = now(); now() < start + seconds;) {
-            if (const double early = start + double(count * samples()) / rate - now();
-                is_paced && early > 0) {
-                sleep_seconds(early);
+            // Only those that are due: whole batches would overflow a small socket buffer
+            // at any rate.
+            const double due =
+                is_paced ? (now() - start) * rate / double(samples()) - double(count)
+                         : packets_in_batch;
+            if (due < 1) {
+                sleep_seconds((1 - due) * double(samples()) / rate);
+                continue;
             }
-            for (std::size_t i = 0; i < packets_in_batch; ++i) {
+            const int ready = int(std::min<double>(due, packets_in_batch));
+            for (int i = 0; i < ready; ++i) {
                 ++count;
                 is_stock ? void(std::memcpy(first + i * bytes, &count, 8))
                          : void(writer.write_header(first + i * bytes, samples()));
             }
-            socket.check(sendmmsg(socket.descriptor(), messages, packets_in_batch, 0) ==
-                         packets_in_batch);
+            socket.check(sendmmsg(socket.descriptor(), messages, ready, 0) == ready);
         }
         return count * samples();
     }
@@ -215,8 +220,7 @@ double bare_rate(const packet_stream& stream)
     return double(received * stream.samples()) / flat_out_seconds;
 }
 
-/// The highest of a ladder of rates at which GNU Radio's own source loses nothing for 2
-/// s.
+/// The highest of a ladder of rates at which GNU Radio's own source loses nothing.
 double stock_rate([[maybe_unused]] const card& device, [[maybe_unused]] std::size_t bytes)
 {
 #ifdef GPUDSP_BENCH_UDP_SOURCE
