@@ -14,6 +14,7 @@
 #include <atomic>
 #include <chrono>
 #include <deque>
+#include <thread>
 
 namespace gr::gpudsp::packets {
 namespace {
@@ -23,6 +24,8 @@ constexpr int batch_size = 32;
 /// sets.
 constexpr std::size_t slot_bytes = 65536 + 1536;
 constexpr int wanted_buffer = 64 * mebibyte;
+constexpr int ample_buffer = 4 * mebibyte;
+constexpr std::chrono::microseconds time_to_gather(150);
 constexpr int wait_ms = 50;
 constexpr std::size_t most_kept = 32 * mebibyte;
 
@@ -51,8 +54,7 @@ public:
             return datagram{ { d_replayed.bytes.data(), d_replayed.bytes.size() },
                              d_replayed.arrival };
         }
-        if (d_slot == d_filled && !receive() &&
-            !(may_wait && is_soon_readable() && receive())) {
+        if (d_slot == d_filled && !receive() && !(may_wait && wait_and_receive())) {
             return std::nullopt;
         }
         const datagram found{ take_from_slot(), d_arrival };
@@ -90,7 +92,7 @@ public:
     {
         constexpr double seconds_to_hold = 0.03;
         const double needed =
-            std::clamp<double>(byte_rate * seconds_to_hold, 4 * mebibyte, wanted_buffer);
+            std::clamp<double>(byte_rate * seconds_to_hold, ample_buffer, wanted_buffer);
         return d_granted >= needed ? ""
                                    : "the kernel grants a socket buffer of only " +
                                          std::to_string(d_granted / 1024) +
@@ -109,10 +111,18 @@ private:
         std::array<char, CMSG_SPACE(sizeof(int))> bytes;
     };
 
-    bool is_soon_readable() const
+    /// To be woken for each packet of a fast stream costs more than the packet does, so a
+    /// few are left to gather first, if the socket has room for them.
+    bool wait_and_receive()
     {
+        if (d_granted >= ample_buffer) {
+            std::this_thread::sleep_for(time_to_gather);
+            if (receive()) {
+                return true;
+            }
+        }
         pollfd readable{ d_socket.descriptor(), POLLIN, 0 };
-        return poll(&readable, 1, wait_ms) > 0;
+        return poll(&readable, 1, wait_ms) > 0 && receive();
     }
 
     /// Takes what has come, and never waits for a batch to fill.
