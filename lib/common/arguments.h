@@ -70,6 +70,14 @@ inline std::string exactly(double value)
                  .ptr };
 }
 
+inline double within(const std::string& name, double value, double low, double high)
+{
+    if (!(value >= low && value <= high)) {
+        refuse(name, value, "must be from " + exactly(low) + " to " + exactly(high));
+    }
+    return value;
+}
+
 inline double positive(const std::string& name, double value)
 {
     if (!(value > 0 && std::isfinite(value))) {

@@ -42,6 +42,9 @@ inline bool is_real(sample_type type)
         type, [](auto* sample) { return pointee<decltype(sample)>::parts == 1; });
 }
 
+/// The numbers in a sample.
+inline std::size_t parts_of(sample_type type) { return is_real(type) ? 1 : 2; }
+
 inline bool is_double(sample_type type)
 {
     return type == sample_type::cf64 || type == sample_type::rf64;

@@ -87,9 +87,7 @@ private:
 
     static std::optional<double> finite_number(const pmt::pmt_t& value)
     {
-        gr::tag_t tag;
-        tag.value = value;
-        const std::optional<double> number = stream::tag_number(tag);
+        const std::optional<double> number = stream::tag_number(value);
         return number && std::isfinite(*number) ? number : std::nullopt;
     }
 
@@ -183,7 +181,7 @@ private:
     pmt::pmt_t tag_value(const stream::tag_queue::entry& moved, std::size_t port) override
     {
         const bool is_centre =
-            pmt::eq(moved.tag.key, rx_freq()) && stream::tag_number(moved.tag);
+            pmt::eq(moved.tag.key, rx_freq()) && stream::tag_number(moved.tag.value);
         return shape().streams && is_centre ? pmt::from_double(d_tuned[port])
                                             : moved.tag.value;
     }

@@ -94,7 +94,7 @@ private:
     const phasor* transform_samples(const block_run& run)
     {
         const sample_type type = shape().input;
-        const std::size_t parts = is_real(type) ? 1 : 2;
+        const std::size_t parts = parts_of(type);
         const int size = run.cut.size;
         const int first = run.first_sample(0);
         const int end = run.end_sample(0);

@@ -134,14 +134,6 @@ public:
 private:
     using numbers = channel_values<std::optional<double>>;
 
-    static double within(const std::string& name, double value, double low, double high)
-    {
-        if (!(value >= low && value <= high)) {
-            refuse(name, value, "must be from " + exactly(low) + " to " + exactly(high));
-        }
-        return value;
-    }
-
     void plan_squelch(std::size_t k, channel_plan& plan) const
     {
         const double hang = within(d_hangs.name(k), d_hangs[k], 0, 3600);

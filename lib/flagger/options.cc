@@ -13,12 +13,7 @@ constexpr std::int64_t most_block_pixels = 1 << 28;
 
 float between(const std::string& name, double value, double low, double high)
 {
-    if (!(value >= low && value <= high)) {
-        std::ostringstream allowed;
-        allowed << "must be from " << low << " to " << high;
-        refuse(name, value, allowed.str());
-    }
-    return static_cast<float>(value);
+    return static_cast<float>(within(name, value, low, high));
 }
 
 layout checked_layout(const rfi_flagger_options& given)

@@ -112,7 +112,7 @@ std::optional<tag_header> tag_header::read(std::string_view message)
                 value[0] != PST_SYMBOL) {
                 gr::tag_t tag;
                 tag.value = pmt::deserialize_str(std::string(value));
-                if (const auto hz = stream::tag_number(tag)) {
+                if (const auto hz = stream::tag_number(tag.value)) {
                     header.tunings.push_back({ sample, *hz });
                 }
             }

@@ -9,7 +9,6 @@
 namespace gr::gpudsp::packets {
 namespace {
 
-std::size_t parts_of(sample_type type) { return is_real(type) ? 1 : 2; }
 int own_bits(sample_type type) { return int(8 * sample_bytes(type) / parts_of(type)); }
 
 template <typename Word, typename Swap>

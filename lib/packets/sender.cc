@@ -121,7 +121,7 @@ private:
 
     void obey(const std::string& key, const gr::tag_t& tag)
     {
-        const double number = stream::tag_number(tag).value_or(NAN);
+        const double number = stream::tag_number(tag.value).value_or(NAN);
         if (key == "rx_rate" && number >= 1 && number <= 1e12 && number != d_rate) {
             finish_packet();
             set_rate(number);

@@ -132,7 +132,7 @@ private:
 
     pmt::pmt_t tag_value(const stream::tag_queue::entry& moved, std::size_t port) override
     {
-        const std::optional<double> number = stream::tag_number(moved.tag);
+        const std::optional<double> number = stream::tag_number(moved.tag.value);
         const bool is_centre = number && pmt::eq(moved.tag.key, rx_freq());
         if (shape().streams) {
             tuning& input = d_tunings[port / shape().width];

@@ -50,7 +50,7 @@ void frame_format::to_output(const std::byte* frames,
                              std::size_t count,
                              std::byte* out) const
 {
-    const std::size_t out_parts = is_real(d_output) ? 1 : 2;
+    const std::size_t out_parts = parts_of(d_output);
     if (d_stored && d_stored != d_output && d_channels == 1) {
         convert(*d_stored, frames, count, int(out_parts), reinterpret_cast<float*>(out));
         return;

@@ -72,8 +72,9 @@ void tag_router::place(std::size_t outputs, rational_rate rate, const writer& wr
             shift_time(tag,
                        rate.distance(at, output),
                        next->rate > 0 ? next->rate : d_nominal_rate);
-            if (d_rules.scales_rate && pmt::eq(tag.key, rx_rate) && tag_number(tag)) {
-                tag.value = pmt::from_double(rate.output_rate(*tag_number(tag)));
+            if (d_rules.scales_rate && pmt::eq(tag.key, rx_rate) &&
+                tag_number(tag.value)) {
+                tag.value = pmt::from_double(rate.output_rate(*tag_number(tag.value)));
             }
             for (std::size_t port = first; port < first + share; ++port) {
                 write(port, output - d_placed, *next);

@@ -7,13 +7,13 @@
 
 namespace gr::gpudsp::stream {
 
-std::optional<double> tag_number(const gr::tag_t& tag)
+std::optional<double> tag_number(const pmt::pmt_t& value)
 {
-    if (pmt::is_uint64(tag.value)) {
-        return static_cast<double>(pmt::to_uint64(tag.value));
+    if (pmt::is_uint64(value)) {
+        return static_cast<double>(pmt::to_uint64(value));
     }
-    if (pmt::is_real(tag.value) || pmt::is_integer(tag.value)) {
-        return pmt::to_double(tag.value);
+    if (pmt::is_real(value) || pmt::is_integer(value)) {
+        return pmt::to_double(value);
     }
     return std::nullopt;
 }
@@ -28,7 +28,7 @@ void tag_queue::add(std::vector<gr::tag_t>& tags)
     for (auto first = tags.begin(), next = first; first != tags.end();) {
         for (; next != tags.end() && next->offset == first->offset; ++next) {
             const double rate =
-                pmt::eq(next->key, rx_rate) ? tag_number(*next).value_or(0) : 0;
+                pmt::eq(next->key, rx_rate) ? tag_number(next->value).value_or(0) : 0;
             d_rate = rate > 0 && std::isfinite(rate) ? rate : d_rate;
         }
         for (; first != next; ++first) {

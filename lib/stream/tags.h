@@ -10,7 +10,7 @@
 namespace gr::gpudsp::stream {
 
 /// A tag's value as a number, if it is one.
-std::optional<double> tag_number(const gr::tag_t& tag);
+std::optional<double> tag_number(const pmt::pmt_t& value);
 
 /// An rx_time tag's whole seconds and fraction; nothing for any other tag or value.
 std::optional<std::pair<std::uint64_t, double>> tag_time(const gr::tag_t& tag);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The errors that the commands report as one line."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -52,6 +54,15 @@ class OptionError(ValueError):
     def for_command(self) -> GpudspError:
         """The same for the user of a command."""
         return GpudspError(Option(self.name), self._fault)
+
+
+@contextmanager
+def block_errors() -> Iterator[None]:
+    """Make a command's error of what a block refuses or fails at."""
+    try:
+        yield
+    except (ValueError, RuntimeError) as error:
+        raise GpudspError(str(error)) from error
 
 
 def brief(text: str, most: int = 200) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from gnuradio import gr
 
 from .. import clipping, interrupts
-from ..errors import GpudspError
+from ..errors import GpudspError, block_errors
 from ..sources import Source
 from ..sources.formats import times
 from .feed import Frame, Settings, Status
@@ -31,7 +31,7 @@ class Session:
     def __init__(self, source: Source, settings: Settings, device: str) -> None:
         self._source = source
         self._graph = gr.top_block()
-        try:
+        with block_errors():
             self._analyzer = Analyzer(
                 source.rate,
                 source.centre or 0.0,
@@ -40,8 +40,6 @@ class Session:
                 device,
                 source.period,
             )
-        except (ValueError, RuntimeError) as error:
-            raise GpudspError(str(error)) from None
         self._graph.connect(*source.path(), self._analyzer)
         try:
             source.start()

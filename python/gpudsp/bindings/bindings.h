@@ -4,12 +4,14 @@
 
 #include "common/arguments.h"
 
+#include <gnuradio/sync_block.h>
 #include <gr-gpudsp/block.h>
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <system_error>
 #include <utility>
 
 /// Opens a function that the module calls with itself, as `module`, when it is loaded.
@@ -107,5 +109,35 @@ typename Block::sptr make(const typename Block::options& options)
     const py::gil_scoped_release unlocked;
     return Block::make(options);
 }
+
+/// The same for one that opens a file or a socket of this `name`, and may raise OSError.
+template <typename Block, typename Options>
+typename Block::sptr make_on(const std::string& name, const Options& options)
+{
+    try {
+        const py::gil_scoped_release unlocked;
+        return Block::make(options);
+    } catch (const std::system_error& fault) {
+        errno = fault.code().value();
+        PyErr_SetFromErrnoWithFilename(PyExc_OSError, name.c_str());
+        throw py::error_already_set();
+    }
+}
+
+/// For a text that names a file, as a file's name need not be UTF-8.
+inline py::object decoded(const std::string& text)
+{
+    return py::module::import("os").attr("fsdecode")(py::bytes(text));
+}
+
+template <typename Block>
+py::object error_text(const Block& block)
+{
+    return decoded(block.error());
+}
+
+template <typename Block>
+using sync_class =
+    py::class_<Block, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
 
 } // namespace gr::gpudsp::python

@@ -14,10 +14,6 @@
 namespace gr::gpudsp::python {
 namespace {
 
-template <typename Block>
-using source_class =
-    py::class_<Block, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
-
 #if GPUDSP_WITH_SOAPY
 using SoapySDR::Device;
 using text = const std::string&;
@@ -46,7 +42,7 @@ void bind_radio(py::module& module)
         });
 
     const auto without_gil = py::call_guard<py::gil_scoped_release>();
-    source_class<live::radio> radio(module, "radio");
+    sync_class<live::radio> radio(module, "radio");
     radio.def(py::init(&gnuradio::make_block_sptr<live::radio>))
         .def_static("parse_arguments", SoapySDR::KwargsFromString)
         .def("open", &live::radio::open, without_gil)
@@ -116,7 +112,7 @@ GPUDSP_BINDING(live_sources)
     bind_radio(module);
 #endif
 #if GPUDSP_WITH_ZEROMQ
-    source_class<live::subscriber>(module, "subscriber")
+    sync_class<live::subscriber>(module, "subscriber")
         .def(py::init(&live::subscriber::make))
         .def("drops_partial_samples", &live::subscriber::drops_partial_samples)
         .def("is_silent", &live::subscriber::is_silent)

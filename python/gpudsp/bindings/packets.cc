@@ -6,34 +6,18 @@
 
 #include <gr-gpudsp/packet_source.h>
 
-#include <system_error>
-
 namespace gr::gpudsp::python {
 namespace {
-
-template <typename Block>
-using sync_class =
-    py::class_<Block, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
-
-// These texts name files, whose names need not be UTF-8.
-py::object decoded(const std::string& text)
-{
-    return py::module::import("os").attr("fsdecode")(py::bytes(text));
-}
 
 template <typename Block, typename Options>
 typename Block::sptr open_address(const Options& given)
 {
     try {
-        const py::gil_scoped_release unlocked;
-        return Block::make(given);
-    } catch (const std::system_error& fault) {
-        errno = fault.code().value();
-        PyErr_SetFromErrnoWithFilename(PyExc_OSError, given.address.c_str());
+        return make_on<Block>(given.address, given);
     } catch (const std::invalid_argument& fault) {
         PyErr_SetObject(PyExc_ValueError, decoded(fault.what()).ptr());
+        throw py::error_already_set();
     }
-    throw py::error_already_set();
 }
 
 std::optional<packet_counter> to_counter(const py::object& value)
@@ -130,14 +114,13 @@ GPUDSP_BINDING(packets)
              &packet_source::socket_drops,
              "Packets for which this machine's socket had no room.")
         .def("warnings", &packet_source::warnings, "The lines that it has logged.")
-        .def(
-            "error",
-            [](const packet_source& self) { return decoded(self.error()); },
-            "The fault that ended the stream, or ''.");
+        .def("error",
+             &error_text<packet_source>,
+             "The fault that ended the stream, or ''.");
     sync_class<packets::sender>(module, "packet_sender")
         .def(py::init(&make_sender))
         .def("packets", &packets::sender::packets)
-        .def("error", [](const packets::sender& self) { return decoded(self.error()); });
+        .def("error", &error_text<packets::sender>);
 }
 
 } // namespace gr::gpudsp::python

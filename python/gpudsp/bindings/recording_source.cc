@@ -3,8 +3,6 @@
 
 #include <gr-gpudsp/recording_source.h>
 
-#include <system_error>
-
 namespace gr::gpudsp::python {
 namespace {
 
@@ -45,19 +43,7 @@ recording_source::sptr make_source(const std::string& path,
             options.captures.back().more.push_back({ from, length });
         }
     }
-    try {
-        return make<recording_source>(options);
-    } catch (const std::system_error& fault) {
-        errno = fault.code().value();
-        PyErr_SetFromErrnoWithFilename(PyExc_OSError, path.c_str());
-        throw py::error_already_set();
-    }
-}
-
-// It names the file, and a file's name need not be UTF-8.
-py::object error_text(const recording_source& source)
-{
-    return py::module::import("os").attr("fsdecode")(py::bytes(source.error()));
+    return make_on<recording_source>(path, options);
 }
 
 } // namespace
@@ -65,11 +51,7 @@ py::object error_text(const recording_source& source)
 // The package's recording_source derives from this, and fills it in from metadata.
 GPUDSP_BINDING(recording_source)
 {
-    py::class_<recording_source,
-               gr::sync_block,
-               gr::block,
-               gr::basic_block,
-               recording_source::sptr>(
+    sync_class<recording_source>(
         module, "recording_source", "Streams samples whose place in a file is known.")
         .def(py::init(&make_source),
              py::arg("path"),
@@ -88,7 +70,9 @@ GPUDSP_BINDING(recording_source)
         .def("stray_bytes",
              &recording_source::stray_bytes,
              "What a closed pipe gave after its last whole sample.")
-        .def("error", &error_text, "The fault that ended the stream, or ''.")
+        .def("error",
+             &error_text<recording_source>,
+             "The fault that ended the stream, or ''.")
         .def(
             "seek",
             [](recording_source& self, const py::object& sample) {

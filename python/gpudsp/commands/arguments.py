@@ -8,7 +8,7 @@ from pathlib import Path
 from gnuradio import gpudsp
 
 from ..analyzer.limits import window_spec
-from ..errors import GpudspError
+from ..errors import block_errors
 from ..flag_types import fraction, number, whole_number
 from ..gpudsp_python import check_device, usual_name
 from ..survey import MAX_NFFT, Settings
@@ -72,10 +72,8 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 
 def device(args: argparse.Namespace) -> str:
     """What --device says, once it is known to work. Ask before making anything large."""
-    try:
+    with block_errors():
         check_device(args.device)
-    except (ValueError, RuntimeError) as error:
-        raise GpudspError(str(error)) from None
     return str(args.device)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gnuradio import gpudsp
 
-from ..errors import GpudspError
+from ..errors import GpudspError, block_errors
 from ..quantities import show
 from ..sources import Source
 from .channels import Channel
@@ -80,26 +80,26 @@ class AudioBank:
         every = [*channels, *extra]
         self.tuner, true_rate = _tuner(source, every, rate, filters, settings.device)
         self.true_rate = true_rate * self.audio_rate / rate  # of the audio
-        self.demodulator = _made(
-            gpudsp.demodulator,
-            len(every),
-            rate,
-            mode=[each.mode for each in every],
-            audio_rate=self.audio_rate,
-            deviation=[_deviation(each) for each in every],
-            deemphasis=settings.deemphasis,
-            squelch_db=[
-                None if squelch is None else squelch + db for db in self._gains_db
-            ]
-            + [None] * len(extra),
-            ctcss=[each.tone for each in every],
-            highpass=[each.tone and max(300, 1.5 * each.tone) for each in every],
-            agc=True,
-            hang=self.hangs + [0] * len(extra),
-            floor_channels=probes and probes.nearest,
-            mute=mute,
-            device=settings.device,
-        )
+        with block_errors():
+            self.demodulator = gpudsp.demodulator(
+                len(every),
+                rate,
+                mode=[each.mode for each in every],
+                audio_rate=self.audio_rate,
+                deviation=[_deviation(each) for each in every],
+                deemphasis=settings.deemphasis,
+                squelch_db=[
+                    None if squelch is None else squelch + db for db in self._gains_db
+                ]
+                + [None] * len(extra),
+                ctcss=[each.tone for each in every],
+                highpass=[each.tone and max(300, 1.5 * each.tone) for each in every],
+                agc=True,
+                hang=self.hangs + [0] * len(extra),
+                floor_channels=probes and probes.nearest,
+                mute=mute,
+                device=settings.device,
+            )
         self.width = len(every)
         if squelch != settings.squelch:
             log.warning(
@@ -186,17 +186,17 @@ def _tuner(
     device: str,
 ) -> tuple[Any, float]:
     true_rate = float(Fraction(source.rate) * _fast_ratio(source.rate, rate))
-    block = _made(
-        gpudsp.tuner,
-        source.rate,
-        [each.frequency for each in channels],
-        true_rate,
-        *zip(*filters, strict=True),
-        center_freq=source.centre or 0.0,
-        input=source.sample_type.name,
-        device=device,
-        freq_tag="",  # a source has one tuning here, which may not be the tagged one
-    )
+    with block_errors():
+        block = gpudsp.tuner(
+            source.rate,
+            [each.frequency for each in channels],
+            true_rate,
+            *zip(*filters, strict=True),
+            center_freq=source.centre or 0.0,
+            input=source.sample_type.name,
+            device=device,
+            freq_tag="",  # a source has one tuning here, which may not be the tagged one
+        )
     return block, true_rate
 
 
@@ -223,10 +223,3 @@ def _fast_ratio(samp_rate: float, out_rate: float) -> Fraction:
 
 def _has_small_factors(number: int) -> bool:
     return pow(math.factorial(31), 32, number) == 0
-
-
-def _made(block: Any, *arguments: object, **options: object) -> Any:
-    try:
-        return block(*arguments, **options)
-    except (ValueError, RuntimeError) as error:
-        raise GpudspError(str(error)) from error

@@ -21,6 +21,8 @@ from numpy.typing import NDArray
 from ..errors import GpudspError, printable
 from .channels import Channel
 
+Audio = NDArray[np.float32]
+
 LOG_NAME = "transmissions.csv"
 
 _COLUMNS = ("start_s", "duration_s", "frequency_hz", "name", "snr_db", "utc", "file")
@@ -30,7 +32,7 @@ _RESERVE_BYTES = 8192  # given up on a full disk, for the last rows and names
 _MOST_WAITING = 4096  # transmissions, for a slow disk
 
 
-def pcm(audio: NDArray[np.float32]) -> bytes:
+def pcm(audio: Audio) -> bytes:
     """Audio as 16-bit samples, in the machine's byte order."""
     scaled = np.nan_to_num(audio * _FULL_MODULATION, copy=False)
     return bytes(scaled.round().clip(-32768, 32767).astype(np.int16).data)
@@ -53,7 +55,7 @@ class Transmission:
         """Its length so far."""
         return self.samples / self.rate
 
-    def add(self, audio: NDArray[np.float32]) -> None:
+    def add(self, audio: Audio) -> None:
         """Append audio."""
         with self.draft.open("r+b" if self.samples else "wb") as file:
             file.seek(len(self._header(0)) + 2 * self.samples)

@@ -13,9 +13,7 @@ from numpy.typing import NDArray
 from ..sources import Source, VectorSink
 from ..sources.formats import times
 from .bank import AudioBank
-from .logbook import Logbook, Transmission
-
-Audio = NDArray[np.float32]
+from .logbook import Audio, Logbook, Transmission
 
 _MARGIN_S = 0.01  # before and after the signal: one of the squelch's frames
 _LONGEST_OPENING_S = 0.7  # from a signal's start until its squelch opens

@@ -7,12 +7,10 @@ from contextlib import suppress
 
 import numpy as np
 from gnuradio import blocks, gpudsp, gr
-from numpy.typing import NDArray
 
 from .. import interrupts
 from ..errors import GpudspError, brief
-
-Audio = NDArray[np.float32]
+from .logbook import Audio
 
 _CARD_RATE = 48_000  # every sound card has it
 _PIECE_S, _MOST_PIECES = 0.02, 25

@@ -11,7 +11,7 @@ from gnuradio import gr
 from numpy.typing import DTypeLike, NDArray
 
 from .. import interrupts
-from ..errors import GpudspError
+from ..errors import GpudspError, block_errors
 from .formats import times
 from .source import Source
 
@@ -82,11 +82,10 @@ def run_paths(
         graph.connect(feed[-1], *path)
     with interrupts.held() as let_in, ThreadPoolExecutor(1) as pool:
         try:
-            source.start()
-            graph.start()
-            interrupt = _watch(source, pool.submit(graph.wait), tick, let_in)
-        except (ValueError, RuntimeError) as error:
-            raise GpudspError(str(error)) from error
+            with block_errors():
+                source.start()
+                graph.start()
+                interrupt = _watch(source, pool.submit(graph.wait), tick, let_in)
         finally:
             graph.stop()
     graph.disconnect_all()

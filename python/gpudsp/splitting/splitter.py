@@ -10,7 +10,7 @@ import numpy as np
 from gnuradio import gpudsp
 
 from ..drafts import scratch_folder
-from ..errors import GpudspError
+from ..errors import GpudspError, block_errors
 from ..sources import Source, VectorSink, run_chain
 from ..sources.formats import SampleType, sigmf_writer
 from .files import Drafts, check_targets
@@ -83,7 +83,7 @@ def split(
 
 
 def _make_channelizer(source: Source, plan: Plan, chosen: list[int]) -> Any:
-    try:
+    with block_errors():
         return gpudsp.channelizer(
             channels=plan.channels,
             decimation=plan.decimation,
@@ -92,8 +92,6 @@ def _make_channelizer(source: Source, plan: Plan, chosen: list[int]) -> Any:
             input=source.sample_type.name,
             device=plan.device,
         )
-    except (ValueError, RuntimeError) as error:
-        raise GpudspError(str(error)) from error
 
 
 def _describe(source: Source, plan: Plan, number: int) -> str:

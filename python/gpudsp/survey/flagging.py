@@ -9,7 +9,7 @@ import numpy as np
 from gnuradio import blocks, gpudsp, gr
 from numpy.typing import NDArray
 
-from ..errors import GpudspError
+from ..errors import GpudspError, block_errors
 from ..sources import Replay, VectorSink, run_chain
 from ..sources.formats import SampleType
 from .events import EventFinder
@@ -147,10 +147,8 @@ class _Tap(gr.hier_block2):
 
     def __init__(self, first: Any, options: dict[str, Any], consume: _Consumer) -> None:
         super().__init__("flagger_tap", first.input_signature(), first.output_signature())
-        try:
+        with block_errors():
             flagger = gpudsp.rfi_flagger(replace="background", **options)
-        except (ValueError, RuntimeError) as error:
-            raise GpudspError(str(error)) from error
         bins = options["channels"]
         # The consumer makes several copies of what it gets, and a GPU's ring is large.
         most = max(_PIECE_PIXELS // bins, _HISTORY)

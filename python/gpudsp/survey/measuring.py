@@ -17,7 +17,7 @@ from gnuradio import gpudsp
 
 from .. import interrupts
 from ..clipping import ClipWatch
-from ..errors import GpudspError, Option
+from ..errors import GpudspError, Option, block_errors
 from ..rings import RING_STEP, fits_a_ring
 from ..sources import Replay, Samples, Source, VectorSink, run_chain
 from .result import Survey
@@ -160,7 +160,7 @@ def _choose_averages(samples: int | None, settings: Settings) -> int:
 
 
 def _make_psd(source: Source, settings: Settings, averages: int, device: str) -> Any:
-    try:
+    with block_errors():
         return gpudsp.welch_psd(
             nperseg=settings.nfft,
             noverlap=settings.nfft - settings.hop,
@@ -170,8 +170,6 @@ def _make_psd(source: Source, settings: Settings, averages: int, device: str) ->
             input=source.sample_type.name,
             device=device,
         )
-    except (ValueError, RuntimeError) as error:
-        raise GpudspError(str(error)) from error
 
 
 def _check_bins(source: Source, settings: Settings) -> None:
