@@ -17,7 +17,6 @@ namespace {
 
 constexpr long radio_ring_samples = 1 << 22; // lets the blocks fall behind for a while
 constexpr long radio_wait_us = 100'000;
-constexpr std::chrono::milliseconds settling_time(100);
 constexpr std::chrono::milliseconds rest_after_failure(5);
 
 /// For steps that a radio which is gone may refuse, and that must not stop the next.
@@ -98,8 +97,19 @@ void radio::resume()
     d_stale = 2 * d_packet;
     d_settled_at = clock::time_point::max();
     d_needs_tags = true;
+    d_dwell_left = d_dwell;
     d_has_answered = false;
     d_waiting_since = clock::time_point::max();
+}
+
+void radio::set_dwell(std::uint64_t samples, std::optional<double> settling_seconds)
+{
+    const auto lock = lock_device();
+    d_dwell = samples;
+    if (settling_seconds) {
+        d_settling_time = std::chrono::duration_cast<clock::duration>(
+            std::chrono::duration<double>(*settling_seconds));
+    }
 }
 
 double radio::silent_seconds() const
@@ -152,7 +162,7 @@ int radio::read(void* samples, std::size_t room)
         return SOAPY_SDR_TIMEOUT;
     }
     if (d_is_new_run.exchange(false)) { // nobody was reading, so an overflow is no news
-        d_settled_at = std::max(d_settled_at, clock::now() + settling_time);
+        d_settled_at = std::max(d_settled_at, clock::now() + d_settling_time);
         d_needs_tags = true;
     }
     int flags = 0;
@@ -162,7 +172,7 @@ int radio::read(void* samples, std::size_t room)
         d_stream, &samples, std::min(room, d_packet), flags, time_ns, radio_wait_us);
     const bool is_settled = d_stale == 0 && clock::now() >= d_settled_at;
     if (count == SOAPY_SDR_OVERFLOW) {
-        d_overflows += is_settled ? 1 : 0;
+        d_overflows += is_settled && !has_dwelt() ? 1 : 0;
         d_needs_tags = true;
         return 0;
     }
@@ -175,16 +185,19 @@ int radio::read(void* samples, std::size_t room)
     note_fault("");
     d_waiting_since = clock::time_point::max();
     if (!d_has_answered.exchange(true)) {
-        d_settled_at = clock::now() + settling_time;
+        d_settled_at = clock::now() + d_settling_time;
     }
     if (!is_settled) {
         d_stale -= std::min<std::size_t>(d_stale, count);
         return 0;
     }
-    if (std::exchange(d_needs_tags, false)) {
+    const auto wanted = std::min<std::uint64_t>(count, d_dwell_left);
+    if (wanted > 0 && std::exchange(d_needs_tags, false)) {
         tag(count);
     }
-    return count;
+    d_given += wanted;
+    d_dwell_left -= wanted;
+    return int(wanted);
 }
 
 // Tags the first of the `count` samples that have just arrived.

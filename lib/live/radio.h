@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <mutex>
+#include <optional>
 
 namespace SoapySDR {
 class Device;
@@ -44,6 +45,12 @@ public:
     /// computer's clock.
     void resume();
 
+    /// For a sweep: after each resume(), gives so many samples and drops the rest.
+    void set_dwell(std::uint64_t samples, std::optional<double> settling_seconds);
+    bool has_dwelt() const { return d_dwell_left == 0; }
+    /// The samples that have been handed on, or are about to be.
+    std::uint64_t given() const { return d_given; }
+
     /// How long reads have brought nothing, since resume() at most.
     double silent_seconds() const;
     /// Whether any has brought samples since resume().
@@ -74,7 +81,11 @@ private:
     clock::time_point d_settled_at;
     std::size_t d_stale = 0; ///< samples that are still to be dropped
     bool d_needs_tags = false;
+    std::uint64_t d_dwell = UINT64_MAX;
+    clock::duration d_settling_time = std::chrono::milliseconds(100);
 
+    std::atomic<std::uint64_t> d_dwell_left = UINT64_MAX;
+    std::atomic<std::uint64_t> d_given = 0;
     std::atomic<clock::time_point> d_waiting_since = clock::time_point::max();
     std::atomic<bool> d_has_answered = false;
     std::atomic<bool> d_is_new_run = false;

@@ -251,7 +251,8 @@ void block::forecast(int /*noutput_items*/, gr_vector_int& required)
 {
     const bool has_work =
         d_failed || has_outputs_left() || (d_engine->can_flush() && final_items());
-    std::fill(required.begin(), required.end(), has_work ? 0 : 1);
+    const int least = d_keeps_last_item && !final_items() ? 2 : 1;
+    std::fill(required.begin(), required.end(), has_work ? 0 : least);
 }
 
 bool block::has_outputs_left() const
@@ -291,6 +292,10 @@ int block::general_work(int noutput_items,
         const std::size_t available =
             apply_changes() ? *std::min_element(ninput_items.begin(), ninput_items.end())
                             : d_pipeline->under_way().consumed;
+        if (d_keeps_last_item) {
+            advance_sink(input_items, available);
+            return 0;
+        }
         const std::size_t space = d_out.ports() > 0 ? noutput_items : SIZE_MAX;
         const std::size_t produced = advance(input_items, available, output_items, space);
         if (produced == 0) {
@@ -330,6 +335,17 @@ std::size_t block::advance(const gr_vector_const_void_star& in,
     }
     // Later slices stay under way, and keep the bus busy between calls.
     return collect(out).produced;
+}
+
+void block::advance_sink(const gr_vector_const_void_star& in, std::size_t available)
+{
+    if (available == 1 && final_items() == 1) {
+        advance(in, 1, {}, SIZE_MAX);
+        hand_on_slices();
+        drain_sink();
+    } else {
+        advance(in, std::max<std::size_t>(available, 1) - 1, {}, SIZE_MAX);
+    }
 }
 
 // After a call with no output, the scheduler locks each output ring, and so waits until

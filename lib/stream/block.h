@@ -106,6 +106,13 @@ protected:
     /// Asks for at least this many items in the input rings, whatever buffer_bytes is.
     void ask_for_input_ring(std::size_t items) { d_least_in_items = items; }
 
+    /// For a block without outputs that publishes what a flush gives. stop() would be too
+    /// late for its subscribers, so it leaves an item in the ring until the stream ends.
+    void flush_before_stop() { d_keeps_last_item = true; }
+
+    /// Has the next process() continue the stream of the flowgraph that has ended.
+    void continue_with_arrays() { d_arrays_continue = true; }
+
     /// Has `listener` called when the device has finished all work up to more outputs.
     /// process() must then wait for the device, even with arrays that lie there.
     void when_outputs_arrive(array_call::listener listener)
@@ -169,6 +176,7 @@ private:
                         std::size_t available,
                         const gr_vector_void_star& out,
                         std::size_t space);
+    void advance_sink(const gr_vector_const_void_star& in, std::size_t available);
     void hand_on_slices();
     void drain_sink();
     void avoid_waiting_for_readers();
@@ -200,6 +208,7 @@ private:
     std::size_t d_outputs = 0; ///< the output ports that are connected
     std::size_t d_buffer_bytes = 0;
     std::size_t d_least_in_items = 0;
+    bool d_keeps_last_item = false;
     bool d_told_of_small_ring = false;
     bool d_told_of_dropped_tags = false;
     bool d_input_ended = false; ///< the engine was flushed, and gets no more

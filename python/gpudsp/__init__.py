@@ -24,6 +24,7 @@ from .gpudsp_python import (
     next_fast_size,
     persistence,
     rfi_flagger,
+    signal_detector,
     tuner,
     version,
     welch_psd,

@@ -68,6 +68,21 @@ def _in_seconds(text: str) -> float:
     return float(text.removesuffix(unit)) * _SECONDS[unit]
 
 
+def span(text: str) -> tuple[float, float]:
+    """An argument type for two frequencies, as 88M:108M."""
+    low, colon, high = text.partition(":")
+    if not colon or frequency(low) >= frequency(high):
+        raise argparse.ArgumentTypeError(f"{text!r} is not LOW:HIGH, such as 88M:108M")
+    return frequency(low), frequency(high)
+
+
+def _in_bytes(text: str) -> float:
+    digits, prefix = re.findall(r"(?s)^(.*?)\s*([KMGT]?)B?$", text.strip().upper())[0]
+    return float(float(digits) * 1000 ** " KMGT".index(prefix or " "))
+
+
+size = number(0, 1e18, "500M or 20G", _in_bytes)
 rate = number(1, quantities.MOST_HERTZ, "2.4M, 2.4e6 or 2400000")
 frequency = number(-quantities.MOST_HERTZ, quantities.MOST_HERTZ, "433.92M or 433.92e6")
+positive_seconds = number(1e-3, _MOST_SECONDS, "2.5, 300ms, 5min or 1h", _in_seconds)
 seconds = number(0, _MOST_SECONDS, "2.5, 300ms, 5min or 1h", _in_seconds)

@@ -20,13 +20,16 @@ from gnuradio import gpudsp
 from .. import interrupts
 from ..errors import GpudspError, OptionError, brief, printable
 from ..gpudsp_python import quieten_log
-from . import info, receive, scan, send, serve, split, view
+from . import extract, info, monitor, receive, report, scan, send, serve, split, view
 
 _COMMANDS = {
     "info": info,
     "scan": scan,
     "split": split,
     "receive": receive,
+    "extract": extract,
+    "monitor": monitor,
+    "report": report,
     "view": view,
     "serve": serve,
     "send": send,

@@ -3,6 +3,7 @@
 
 import argparse
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from gnuradio import gpudsp
@@ -21,7 +22,7 @@ def add_folder(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_spectrum_options(parser: argparse.ArgumentParser) -> None:
+def add_spectrum_options(parser: argparse.ArgumentParser, averages: int = 16) -> None:
     """Add the flags that shape a spectrum; `spectrum_settings` collects them."""
     group = parser.add_argument_group("spectrum")
     group.add_argument(
@@ -50,7 +51,7 @@ def add_spectrum_options(parser: argparse.ArgumentParser) -> None:
         "--averages",
         type=whole_number(1, 2**31 - 1),
         metavar="N",
-        help="segments in each spectrum of the waterfall (default: up to 16)",
+        help=f"segments in each spectrum (default: up to {averages})",
     )
 
 
@@ -58,6 +59,23 @@ def spectrum_settings(args: argparse.Namespace) -> Settings:
     """What the flags of `add_spectrum_options` and `add_device_option` say."""
     shape = window_spec(args.window)
     return Settings(args.nfft, args.overlap, shape, args.averages, device(args))
+
+
+def add_sensitivity(
+    group: argparse._ActionsContainer, subject: str = "the detector"
+) -> None:
+    """Add --sensitivity, which is None unless it is given."""
+    group.add_argument(
+        "--sensitivity",
+        type=number(0.01, 100),
+        metavar="S",
+        help=f"of {subject}; a larger one finds fainter signals (default: 1)",
+    )
+
+
+def detecting_settings(args: argparse.Namespace) -> Settings:
+    """`spectrum_settings`, with --sensitivity."""
+    return replace(spectrum_settings(args), sensitivity=args.sensitivity or 1.0)
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:

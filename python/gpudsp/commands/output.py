@@ -2,17 +2,22 @@
 """What commands put out: a progress bar, and files that get their names together."""
 
 import os
+import select
+import sys
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from tqdm import tqdm
 
 from .. import interrupts
 from ..errors import GpudspError
 from ..sources import Source
+
+_MOST_UNPRINTED = 100_000  # lines, while nobody reads standard output
 
 
 @contextmanager
@@ -37,6 +42,28 @@ def progress_bar(
         )
     with bar:
         yield update
+
+
+class Lines:
+    """Lines for standard output. A reader that stalls or goes away costs no result."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[str] = deque(maxlen=_MOST_UNPRINTED)
+
+    def add(self, line: str) -> None:
+        """Any thread may call this."""
+        self._waiting.append(line)
+
+    def print(self, may_wait: bool) -> None:
+        """A write that waits holds up the watch on the radio and on signals."""
+        with suppress(OSError):
+            while self._waiting and (may_wait or _takes_more(sys.stdout)):
+                tqdm.write(self._waiting.popleft())
+                sys.stdout.flush()
+
+
+def _takes_more(stream: TextIO) -> bool:
+    return stream.seekable() or bool(select.select([], [stream], [], 0)[1])
 
 
 def prepare_folder(folder: Path) -> None:

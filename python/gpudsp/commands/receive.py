@@ -7,15 +7,11 @@ Ctrl-C.
 """
 
 import argparse
-import select
 import sys
-from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TextIO
-
-from tqdm import tqdm
+from typing import Any
 
 from .. import flag_types, quantities, receiving
 from ..errors import GpudspError, printable
@@ -24,12 +20,11 @@ from ..receiving import IQ, Band, Channel, Scanner, Settings, channels
 from ..receiving.logbook import LOG_NAME, Transmission
 from ..sources import Mode, Source
 from . import arguments
-from .output import prepare_folder, progress_bar
+from .output import Lines, prepare_folder, progress_bar
 from .source import add_source, open_given
 
 _USUAL_SQUELCH_DB = 8.0
 _OFF = "off"
-_MOST_UNPRINTED = 100_000  # lines, while nobody reads standard output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -216,17 +211,11 @@ def _record_iq(
 
 def _scan(args: argparse.Namespace, source: Source, scanner: Scanner, count: int) -> None:
     def announce(transmission: Transmission, is_beginning: bool) -> None:
-        lines.append(_describe(transmission, is_beginning))
-
-    def print_lines(is_running: bool) -> None:
-        with suppress(OSError):  # a closed standard output must cost no result
-            while lines and not (is_running and _is_stalled(sys.stdout)):
-                tqdm.write(lines.popleft())
-                sys.stdout.flush()
+        lines.add(_describe(transmission, is_beginning))
 
     def tick() -> None:
         progress(source.position())
-        print_lines(is_running=True)
+        lines.print(may_wait=False)
 
     def note() -> str:
         names = [
@@ -234,23 +223,18 @@ def _scan(args: argparse.Namespace, source: Source, scanner: Scanner, count: int
         ]
         return f"{len(names)} of {count} open: {', '.join(sorted(names))}".rstrip(": ")
 
-    lines: deque[str] = deque(maxlen=_MOST_UNPRINTED)
+    lines = Lines()
     folder = Path(args.out)
     prepare_folder(folder)
     with progress_bar(source, note) as progress:
         written = scanner.run(folder, announce, tick)
-    print_lines(is_running=False)
+    lines.print(may_wait=True)
     print(
         f"{printable(source.name)}: {written} transmission{'s' * (written != 1)} on "
         f"{count} channel{'s' * (count != 1)} in {source.position() / source.rate:.6g} s"
     )
     print(f"device: {arguments.explain_device(args.device, scanner.device())}")
     print(f"wrote {printable(str(folder / LOG_NAME))}")
-
-
-def _is_stalled(stream: TextIO) -> bool:
-    """Whether a write would wait, and with it the watch on the radio and on signals."""
-    return not stream.seekable() and not select.select([], [stream], [], 0)[1]
 
 
 def _describe(transmission: Transmission, is_beginning: bool) -> str:

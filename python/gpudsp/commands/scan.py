@@ -3,33 +3,34 @@
 
 Writes psd.csv, spectrum.png and waterfall.png, in place of any earlier ones. With --flag,
 also mask.png, occupancy.png and events.sigmf-meta. A pipe, a radio or a stream is read
-until --seconds or Ctrl-C.
+until --seconds or Ctrl-C. A recording of several tunings is stitched, as is a --sweep.
 """
 
 import argparse
 import logging
 import os
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from .. import clipping, flag_types, interrupts
+from .. import clipping, interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
-from ..sources import Source
+from ..sources import Mode, Source
 from ..sources.formats import sigmf_writer
 from ..sources.formats.sigmf import DATA
-from ..survey import Event, Settings, Survey, decibels, measure
+from ..survey import Settings, Survey, decibels, measure
 from . import arguments
 from .output import Results, prepare_folder, progress_bar
-from .source import add_source, open_given
+from .source import add_source
+from .sweeping import add_sweep, open_swept
 
 log = logging.getLogger(__name__)
 
 _TABLE, _SPECTRUM, _WATERFALL = "psd.csv", "spectrum.png", "waterfall.png"
 _EVENTS, _MASK, _OCCUPANCY = "events.sigmf-meta", "mask.png", "occupancy.png"
+_ROWS_AT_ONCE = 4096
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,18 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also find the mask, the cleaned spectrum, occupancy and events",
     )
-    group.add_argument(
-        "--sensitivity",
-        type=flag_types.number(0.01, 100),
-        metavar="S",
-        help="of --flag; a larger one flags more (default: 1)",
-    )
+    arguments.add_sensitivity(group, "--flag")
+    add_sweep(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Scan SOURCE, and write the results."""
     settings = _settings(args)
-    with closing(open_given(args)) as source:
+    source = open_swept(args, settings, Mode(stitches=True), is_endless=False)
+    with closing(source):
         prepare_folder(args.out)
         _replaced(args.out, args.flag)
         with progress_bar(source) as progress:
@@ -65,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
             results = Results(args.out, scratch)
             _write_table(survey, results)
             if survey.flags:
-                _write_events(source, survey.flags.events, results)
+                _write_events(source, survey, results)
             _write_pictures(survey, results)
             results.publish(_replaced(args.out, args.flag))  # the folder may have changed
     if survey.clipped:
@@ -80,12 +78,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _settings(args: argparse.Namespace) -> Settings:
-    settings = arguments.spectrum_settings(args)
     if args.flag:
-        return replace(settings, sensitivity=args.sensitivity or 1.0)
+        return arguments.detecting_settings(args)
     if args.sensitivity:
         raise GpudspError("--sensitivity needs --flag")
-    return settings
+    return arguments.spectrum_settings(args)
 
 
 def _replaced(folder: Path, is_flagging: bool) -> list[str]:
@@ -114,30 +111,28 @@ def _write_table(survey: Survey, results: Results) -> None:
         columns.append(("cleaned_db", "%.4f", decibels(survey.flags.cleaned)))
         columns.append(("occupancy", "%.6g", survey.flags.occupancy))
     names, formats, values = zip(*columns, strict=True)
+    rows = np.column_stack(values)[~np.isnan(survey.mean)]
     with results.writing(_TABLE) as file:
-        np.savetxt(
-            file,
-            np.column_stack(values),
-            fmt=",".join(formats),
-            header=",".join(names),
-            comments="",
-        )
+        file.write(",".join(names).encode() + b"\n")
+        line = ",".join(formats).encode() + b"\n"
+        # np.savetxt formats a row at a time, which takes four times as long.
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            file.write(line * len(some) % tuple(some.ravel().tolist()))
 
 
-def _write_events(source: Source, events: list[Event], results: Results) -> None:
+def _write_events(source: Source, survey: Survey, results: Results) -> None:
+    assert survey.flags
+    (_, centre), *retunes = survey.retunes or [(0, source.centre)]
     text = sigmf_writer.metadata(
         source.sample_type,
         source.rate,
         f"Events in {printable(Path(source.name).name)}",
-        centre=source.centre,
+        centre=centre,
         start_time=source.start_time,
         start_index=source.start_index,
-        annotations=(
-            sigmf_writer.Annotation(
-                e.start, e.samples, e.low, e.high, "steady" if e.steady else "burst"
-            )
-            for e in events
-        ),
+        annotations=[event.annotation() for event in survey.flags.events],
+        retunes=retunes,
         other_offset=source.file_index,
     )
     with results.writing(_EVENTS) as file:

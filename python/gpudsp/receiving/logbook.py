@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..appending import append_lines, free_stem, moment_in_name
 from ..errors import GpudspError, printable
 from .channels import Channel
 
@@ -66,8 +67,7 @@ class Transmission:
 
     def stem(self) -> str:
         """Its file's name, which sorts by time."""
-        when = re.sub(r"[^\w.]", "", self.utc) or f"{self.start_s:010.3f}s"
-        return f"{when}_{self.channel.label()}"
+        return f"{moment_in_name(self.utc, self.start_s)}_{self.channel.label()}"
 
     def _header(self, samples: int) -> bytes:
         memory = io.BytesIO()
@@ -173,27 +173,12 @@ class Logbook:
         self._append(_row(transmission, transmission.draft))
 
     def _free_path(self, transmission: Transmission, suffix: str) -> Path:
-        stem = transmission.stem()
-        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-        paths = (self._folder / f"{name}{suffix}" for name in names)
-        return next(path for path in paths if not os.path.lexists(path))
+        return self._folder / (
+            free_stem(self._folder, transmission.stem(), suffix) + suffix
+        )
 
     def _append(self, row: bytes) -> None:
-        """Add a whole row or nothing. The log is opened each time, so it may be moved."""
-        with (self._folder / LOG_NAME).open("a+b", buffering=0) as file:
-            size = file.seek(0, os.SEEK_END)
-            if not size:
-                row = _line(*_COLUMNS) + row
-            elif os.pread(file.fileno(), 1, size - 1) != b"\n":
-                row = b"\n" + row
-            try:
-                while row:
-                    row = row[file.write(row) :]
-                os.fsync(file.fileno())
-            except OSError:
-                with suppress(OSError):
-                    file.truncate(size)
-                raise
+        append_lines(self._folder / LOG_NAME, row, _line(*_COLUMNS))
 
     def _check_log(self) -> None:
         path = self._folder / LOG_NAME

@@ -2,6 +2,7 @@
 """Runs a source's samples through one block and into a function."""
 
 import logging
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
@@ -17,7 +18,7 @@ from .source import Source
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.1
+_REST_S = 0.002
 
 
 class VectorSink(gr.sync_block):
@@ -46,8 +47,15 @@ class VectorSink(gr.sync_block):
         if self._consume:
             self._consume(*ports)
 
+    def room(self) -> int | None:
+        """The most vectors for the next call. With 0, the stream waits."""
+        return self._most
+
     def work(self, input_items: list[NDArray[Any]], output_items: object) -> int:
-        pieces = [port[: self._most] for port in input_items]
+        if (most := self.room()) == 0:
+            time.sleep(_REST_S)
+            return 0
+        pieces = [port[:most] for port in input_items]
         try:
             self.consume_vectors(*pieces)
         except Exception as error:
@@ -74,12 +82,11 @@ def run_chain(
 def run_paths(
     source: Source, paths: Sequence[Sequence[Any]], tick: Callable[[], object]
 ) -> None:
-    """The same for such branches alone."""
+    """The same for branches alone, which may begin alike and end in any sink."""
     graph, feed = gr.top_block(), source.path()
-    for link in pairwise(feed):
+    links = (link for path in paths for link in pairwise([*feed, *path]))
+    for link in {(id(a), id(b)): (a, b) for a, b in links}.values():
         graph.connect(*link)
-    for path in paths:
-        graph.connect(feed[-1], *path)
     with interrupts.held() as let_in, ThreadPoolExecutor(1) as pool:
         try:
             with block_errors():
@@ -91,12 +98,13 @@ def run_paths(
     graph.disconnect_all()
     if interrupt and not source.position():
         raise interrupt
-    for each in (each for path in paths for each in path[:-1]):
-        if fault := each.error():
+    blocks = [each for path in paths for each in path]
+    for each in blocks:
+        if not isinstance(each, VectorSink) and (fault := each.error()):
             raise GpudspError(fault)
-    for path in paths:
-        if failure := path[-1].failure:
-            raise failure
+    for each in blocks:
+        if isinstance(each, VectorSink) and each.failure:
+            raise each.failure
     source.check_end()
 
 
@@ -109,7 +117,7 @@ def _watch(
     """Look after the source until the flowgraph ends. Gives the Ctrl-C that ended it."""
     interrupt, logged, is_running = None, "", True
     while is_running:
-        is_running = bool(wait([finished], _POLL_S).not_done)
+        is_running = bool(wait([finished], source.poll_seconds).not_done)
         source.poll()
         tick()
         problem = source.problem()

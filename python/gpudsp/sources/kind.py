@@ -18,6 +18,7 @@ class Mode:
     # back. Otherwise such a file is refused, and such a stream ends there.
     follows_changes: bool = False
     reopens: bool = False  # a lost radio may come back all the same, at its one tuning
+    stitches: bool = False  # a recording may have several `tunings`, but only one rate
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from .formats import Options, SampleType, times
 from .kind import Kind, Mode
 from .receiver import CONTROLS, DRIVER_FAULTS, STAGE, Receiver
 from .stream import Stream, built
+from .sweep import Plan, Sweep
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ _SILENCE_S = 2.0
 _START_S = 15.0  # for the first samples after a change; it doubles whenever that fails
 _MOST_START_S = 120.0
 _RETRY_S = 1.0
+_SWEEP_POLL_S = 0.002
 # Those that are known to report lost samples. Pluto and LimeSDR, for two, never do.
 _COUNTING_DRIVERS = {
     "rtlsdr",
@@ -46,6 +48,8 @@ class Radio(Stream):
     `gain` has pairs of a stage's name and its dB, as `_gains` makes them, and `setting`
     pairs of the driver's own keys and values.
     """
+
+    has_host_time = True
 
     def __init__(
         self,
@@ -73,6 +77,8 @@ class Radio(Stream):
         self._lost = ""  # why
         self._retry_at: float | None = None  # while it is closed
         self._start_timeout = _START_S
+        self._sweep: Sweep | None = None
+        self._has_refused_a_step = False
         with self._closed_on_failure():
             self._open()
             with self._faults("refused its settings"):
@@ -94,6 +100,15 @@ class Radio(Stream):
                     }
                 )
             super().__init__(self._block, options, mode)
+
+    def sweep(self, plan: Plan) -> None:
+        """Before `start`: have it step through a span."""
+        self._sweep = Sweep(plan, self.rate)
+        self.tunings, self.span = self._sweep.tunings, (plan.low, plan.high)
+        self.poll_seconds = _SWEEP_POLL_S
+        self._block.set_dwell(plan.dwell, plan.settle)
+        for centre in (self.tunings[-1], self.tunings[0]):
+            self.control("frequency", centre)
 
     def start(self) -> None:
         with self._closed_on_failure(), self._faults("does not start"):
@@ -127,6 +142,8 @@ class Radio(Stream):
         elif self.is_lost and has_answered:
             log.warning("%s the radio %s is back", times.now(), self.name)
             self.is_lost, self._start_timeout = False, _START_S
+        elif self._sweep and self._block.has_dwelt():
+            self._step(self._sweep)
         return False
 
     def overflows(self) -> int:
@@ -140,6 +157,20 @@ class Radio(Stream):
         if self._block.silent_seconds() > _SILENCE_S and not self._block.has_answered():
             return f"waiting for the radio {self.name} to send samples"
         return ""
+
+    def _step(self, sweep: Sweep) -> None:
+        if self.position() + self.start_index < self._block.given():
+            return  # the end of the stream would cut off what is still on its way
+        if (centre := sweep.next_tuning()) is None:
+            self.finish()
+            return
+        try:
+            self.control("frequency", centre)
+        except GpudspError as refusal:  # some tuners have holes in their range
+            if not self._has_refused_a_step:
+                log.warning("%s; the sweep leaves out what is refused", refusal)
+            self._has_refused_a_step = True
+            self._controls["frequency"] = self.tunings[0]  # for when it is opened again
 
     def _open(self) -> None:
         arguments = self.name.removeprefix("soapy:")
@@ -188,7 +219,8 @@ class Radio(Stream):
         if not self.is_lost:
             fault = brief(self._block.fault().decode(errors="replace"))
             self._lost = "it sends no samples" + (f" ({fault})" if fault else "")
-            if not (self._mode.follows_changes or self._mode.reopens):
+            waits = self._mode.follows_changes or self._mode.reopens
+            if not (self._sweep.plan.outlasts_loss if self._sweep else waits):
                 log.warning(
                     "the radio %s is lost: %s; the results end there",
                     self.name,

@@ -22,7 +22,10 @@ class File(Source):
         first = recording.start
         self.name, self.sample_type = recording.name, recording.sample_type.native
         self.rate, self.samples = recording.rate, recording.samples
-        self.centre = first.centre if mode.follows_changes else recording.common_centre()
+        if mode.stitches:
+            self.tunings = recording.several_tunings()
+        may_differ = self.tunings or (mode.follows_changes and not mode.stitches)
+        self.centre = first.centre if may_differ else recording.common_centre()
         self.start_time, self.skipped = first.start_time, recording.skipped
         self.start_index, self.file_index = first.index, recording.first_index
         self.loop = mode.loop
@@ -82,6 +85,9 @@ class Pipe(Stream):
         self._file = recording.path.stat() if recording.path else os.fstat(0)
         self.is_endless = not stat.S_ISREG(self._file.st_mode)  # as after `< FILE`
         super().__init__(RecordingBlock(recording), options, mode)
+
+    def can_wait(self) -> bool:
+        return True
 
     def close(self) -> None:
         """Warn if the pipe ended in the middle of a sample."""

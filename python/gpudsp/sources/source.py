@@ -2,6 +2,7 @@
 """What the commands know of their input, whatever its kind."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,10 @@ class Source(ABC):
     start_index = 0  # of the first sample, as SigMF's annotations count
     file_index = 0  # the same for its file's first sample: core:offset
     is_endless = False  # so that Ctrl-C is the usual way to end it
+    tunings: Sequence[float] = ()  # if it is known to have several; see `Mode.stitches`
+    span: tuple[float, float] | None = None  # what they are meant to cover, in a sweep
+    has_host_time = False  # whether its rx_time tags are by this computer's clock
+    poll_seconds = 0.1
 
     counts_overflows = True  # whether no overflow means that no sample was lost
     is_lost = False  # so that controls must wait
@@ -44,6 +49,10 @@ class Source(ABC):
     def path(self) -> list[Any]:
         """Blocks to connect in a row, of which the last gives the stretch."""
         return [self.block()]
+
+    def can_wait(self) -> bool:
+        """Whether a slow reader loses no samples."""
+        return not self.is_endless
 
     def start(self) -> None:  # noqa: B027
         """Begin to stream, just before the flowgraph does."""

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The whole-recording spectrum and waterfall behind `gpudsp scan`.
+"""Spectra, occupancy and events of a source, for `scan`, `extract` and `monitor`.
 
-`measure` gives the numbers. `plots` draws them, and alone needs matplotlib. `flagging`
-is loaded only when asked for, as it needs SciPy.
+`measure` gives those of the whole, and a `Watch` gives them as they come. `plots` draws
+them, and alone needs matplotlib.
 """
 
-from .measuring import MAX_NFFT, Settings, measure
+from .measuring import measure
 from .result import Event, Flags, Survey, decibels
+from .settings import MAX_NFFT, Settings
 
 __all__ = ["MAX_NFFT", "Event", "Flags", "Settings", "Survey", "decibels", "measure"]

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a scan measures."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..quantities import show
+from ..sources.formats.sigmf_writer import Annotation
 from .waterfall import Waterfall
 
 Values = NDArray[np.float64]
@@ -21,6 +24,14 @@ def decibels(power: "NDArray[np.floating[Any]]") -> Values:
     return levels
 
 
+def segment_start(segment: int, segments: int, nfft: int, hop: int) -> int:
+    """The first sample of one of so many segments, if each stands for the hop around its
+    middle. The first and the last reach the ends of them all."""
+    if segment >= segments:
+        return (segments - 1) * hop + nfft
+    return segment * hop + ((nfft - hop) // 2 if segment else 0)
+
+
 @dataclass(frozen=True)
 class Event:
     """One burst, or one steady signal."""
@@ -30,22 +41,51 @@ class Event:
     low: float  # Hz, as in `Survey.frequencies`
     high: float
     steady: bool
+    power: float = math.nan  # above the noise while it lasts, in full scale²
+    snr_db: float = math.nan  # in its own band
+    utc: str | None = None  # of its start, if known
+
+    def levels(self) -> dict[str, float]:
+        """Its power in dBFS and its SNR, as the files give them."""
+        power_db = float(decibels(np.array(self.power)))
+        return {"power_db": round(power_db, 2), "snr_db": round(self.snr_db, 2)}
+
+    def annotation(self) -> Annotation:
+        """As SigMF has it."""
+        label, more = (
+            "steady" if self.steady else "burst",
+            {**self.levels(), "utc": self.utc},
+        )
+        return Annotation(self.start, self.samples, self.low, self.high, label, more)
 
 
 @dataclass(frozen=True)
 class Flags:
-    """What the flagger found."""
+    """What the detector found."""
 
-    cleaned: Values  # the mean spectrum, with the background in place of flagged pixels
+    cleaned: Values  # the mean spectrum, with the noise floor in place of flagged pixels
     occupancy: Values  # the share of the time for which each bin is flagged
     mask: Waterfall  # how many pixels of each cell are flagged
     events: list[Event]  # earliest first
+
+    @classmethod
+    def of(
+        cls,
+        mean: Values,
+        excess: Values,
+        occupancy: Values,
+        mask: Waterfall,
+        events: list[Event],
+    ) -> "Flags":
+        """From what signals add to the `mean`, and events in any order."""
+        in_order = sorted(events, key=lambda event: (event.start, event.low))
+        return cls(np.maximum(mean - excess, 0), occupancy, mask, in_order)
 
     def summary(self) -> str:
         """One line on how much was found."""
         steady = sum(event.steady for event in self.events)
         return (
-            f"{self.occupancy.mean():.2%} flagged; events: "
+            f"{np.nanmean(self.occupancy):.2%} flagged; events: "
             f"{len(self.events) - steady} burst, {steady} steady"
         )
 
@@ -71,19 +111,24 @@ class Survey:
     flags: Flags | None = None  # if the settings asked for them
     clipped: float = 0.0  # the share of the samples, if they pile up at full scale
     skipped: float = 0.0  # the seconds of the source before the first sample
+    # If several were stitched. Bins between them are NaN, and a spectrum of the waterfall
+    # is one pass over them all.
+    tunings: int = 1
+    retunes: Sequence[tuple[int, float | None]] = ()  # each tuning's first sample, and Hz
 
     def sample_at(self, spectrum: int) -> int:
         """Where a spectrum begins. The first and the last reach the segments' ends."""
-        if spectrum * self.averages >= self.segments:
-            return (self.segments - 1) * self.hop + self.nfft
-        lead = (self.nfft - self.hop) // 2 if spectrum else 0
-        return spectrum * self.averages * self.hop + lead
+        return segment_start(spectrum * self.averages, self.segments, self.nfft, self.hop)
 
     def row_edges(self) -> Values:
         """When each waterfall row begins and the last ends, in seconds after `skipped`.
 
         A segment stands for the hop around its middle.
         """
+        if self.tunings > 1:
+            passes, per_row = self.waterfall.spectra, self.waterfall.spectra_per_row
+            shares: Values = np.append(np.arange(0, passes, per_row), passes) / passes
+            return shares * (self.samples / self.rate)
         per_row = self.waterfall.spectra_per_row * self.averages
         edges = np.append(np.arange(0, self.segments, per_row), self.segments)
         seconds: Values = (edges * self.hop + (self.nfft - self.hop) / 2) / self.rate
@@ -103,6 +148,9 @@ class Survey:
             if self.centre is None
             else f"centre {show(self.centre, 'Hz')}"
         )
+        if self.tunings > 1:
+            low, high = (show(self.frequencies[end], "Hz", 7) for end in (0, -1))
+            tuning = f"{self.tunings} tunings for {low} to {high}"
         plural = "s" if self.segments > 1 else ""
         start = f" from {self.skipped:.10g} s" if self.skipped else ""
         return (

@@ -29,6 +29,18 @@ class Waterfall:
         self._column_starts = np.arange(0, bins, self.bins_per_column)
         self._cells = np.zeros((MAX_ROWS, len(self._column_starts)), np.float32)
 
+    @classmethod
+    def of(
+        cls,
+        bins: int,
+        parts: tuple[Power, int, int],
+        combine: np.ufunc = np.maximum,
+    ) -> "Waterfall":
+        """One that a block has begun: its cells, `spectra` and `spectra_per_row`."""
+        made = cls(bins, combine)
+        made._cells, made.spectra, made.spectra_per_row = parts
+        return made
+
     @property
     def power(self) -> Power:
         """The rows so far: earliest first, lowest frequency first."""

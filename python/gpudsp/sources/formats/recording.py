@@ -125,6 +125,14 @@ class Recording:
         pair = replace(self.sample_type, is_complex=True)
         return replace(self, sample_type=pair, channels=1)
 
+    def several_tunings(self) -> list[float]:
+        """The centres, if they differ and the captures can be stitched; or else none."""
+        read = [each for each in self.captures if each.samples != 0]
+        stated = [each.centre for each in read if each.centre is not None]
+        has_one_rate = len({each.rate or self.rate for each in read}) == 1
+        can_stitch = has_one_rate and len(stated) == len(read) and len({*stated}) > 1
+        return sorted({*stated}) if can_stitch else []
+
     def common_centre(self) -> float | None:
         """The tuning that the captures share, for work that cannot follow a retune."""
         read = {n: c for n, c in enumerate(self.captures) if c.samples != 0}

@@ -3,6 +3,10 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import GpudspError
 
@@ -69,6 +73,13 @@ class SampleType:
     def size(self) -> int:
         """Bytes in one sample."""
         return self.bits // 8 * (2 if self.is_complex else 1)
+
+    def view(self, rows: NDArray[np.uint8]) -> NDArray[Any]:
+        """Rows of bytes of a native type, as a block's `process` takes them."""
+        if self.kind == "f":
+            return rows.view(f"{'c' if self.is_complex else 'f'}{self.size}")[:, 0]
+        values = rows.view(f"{self.kind}{self.bits // 8}")
+        return values if self.is_complex else values[:, 0]
 
     @property
     def native(self) -> "SampleType":

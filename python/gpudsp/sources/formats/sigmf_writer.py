@@ -2,8 +2,9 @@
 """Writes SigMF metadata, for all the commands' results."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ...gpudsp_python import version
@@ -11,6 +12,7 @@ from .sample_types import SampleType
 from .sigmf import DATA, MOST_METADATA_BYTES
 
 _PROGRAM = "gr-gpudsp"
+_EXTENSION = {"name": "gpudsp", "version": "1.0.0", "optional": True}
 
 
 class Annotation(NamedTuple):
@@ -21,6 +23,7 @@ class Annotation(NamedTuple):
     low: float  # Hz
     high: float
     label: str
+    more: Mapping[str, object] = MappingProxyType({})  # fields of our own, unless None
 
 
 def metadata(
@@ -31,10 +34,12 @@ def metadata(
     centre: float | None,
     start_time: str | None,
     start_index: int = 0,
-    annotations: Iterable[Annotation] = (),
+    annotations: Sequence[Annotation] = (),
+    retunes: Iterable[tuple[int, float | None]] = (),
     other_offset: int | None = None,
 ) -> bytes:
-    """The .sigmf-meta file of one capture.
+    """The .sigmf-meta file of one capture, and of one more for each of `retunes`: a
+    sample, counted as an annotation's is, and its centre.
 
     With `other_offset` it stands alone, and describes another recording's samples, which
     have that core:offset.
@@ -47,6 +52,7 @@ def metadata(
         "core:metadata_only": None if other_offset is None else True,
         "core:recorder": f"{_PROGRAM} {version()}",
         "core:description": description,
+        "core:extensions": [_EXTENSION] if any(a.more for a in annotations) else None,
     }
     capture = {
         "core:sample_start": start_index,
@@ -55,7 +61,15 @@ def metadata(
     }
     document = {
         "global": _stated(fields),
-        "captures": [_stated(capture)],
+        "captures": [
+            _stated(capture),
+            *(
+                _stated(
+                    {"core:sample_start": start_index + start, "core:frequency": hertz}
+                )
+                for start, hertz in retunes
+            ),
+        ],
         "annotations": [
             {
                 "core:sample_start": start_index + each.start,
@@ -64,6 +78,7 @@ def metadata(
                 "core:freq_upper_edge": each.high,
                 "core:label": each.label,
             }
+            | _stated({f"gpudsp:{key}": value for key, value in each.more.items()})
             for each in annotations
         ],
     }

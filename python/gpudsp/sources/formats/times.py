@@ -69,6 +69,11 @@ def from_tag(seconds: int, fraction: float) -> str:
     return later(f"{_EPOCH.isoformat()}Z", seconds + Fraction(fraction))
 
 
+def from_seconds(seconds: float) -> str:
+    """The time so long after 1970, to the microsecond."""
+    return later(f"{_EPOCH.isoformat()}Z", Fraction(round(seconds * 1e6), 10**6))
+
+
 def now() -> str:
     """The present second, for a log."""
     return f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%S}Z"

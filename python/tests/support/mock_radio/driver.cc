@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The radio "driver=gpudsp_mock", which hears one carrier of -40 dBFS plus its gain.
 //
-//   carrier=HZ      where that is: 100.25 MHz by default
+//   carrier=HZ      where that is: 100.25 MHz by default; A+B+C for several
+//   noise=DB        its power in dBFS, with edges that roll off, and a spike at DC
+//   settle=S        for so long after a retune, it hears a strong tone that is not there
 //   overflows=N     it loses samples N times
 //   unplugged=PATH  while that file exists; a device that has seen it never recovers
 //   restart=S       its stream takes so many seconds to start
@@ -21,8 +23,11 @@
 #include <complex>
 #include <deque>
 #include <fstream>
+#include <random>
+#include <sstream>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace {
 
@@ -51,10 +56,14 @@ class tuner : public SoapySDR::Device
 public:
     explicit tuner(const Kwargs& args)
         : d_model(argument(args, "model", "mock")),
-          d_carrier(std::stod(argument(args, "carrier", "100.25e6"))),
           d_stall(std::stod(argument(args, "stall", "0"))),
+          d_settle(std::stod(argument(args, "settle", "0"))),
           d_log(argument(args, "log"), std::ios::app)
     {
+        std::istringstream carriers(argument(args, "carrier", "100.25e6"));
+        for (double hz = 0; carriers >> hz;) {
+            d_carriers.push_back(hz);
+        }
         d_stages = d_model == "sdrplay"
                        ? decltype(d_stages){ { "IFGR", 20 }, { "RFGR", 0 } }
                        : decltype(d_stages){ { "LNA", 0 }, { "VGA", 0 } };
@@ -71,6 +80,7 @@ public:
         }
         d_frequency = std::round(hz / 1e3) * 1e3;
         d_due = std::max<decltype(d_due)>(d_due, clock_type::now() + d_stall);
+        d_settled = clock_type::now() + d_settle;
     }
     double getFrequency(int, size_t) const override { return d_frequency; }
     RangeList getFrequencyRange(int, size_t) const override
@@ -160,14 +170,21 @@ protected:
         double level;
     };
 
-    carrier heard() const
+    std::vector<carrier> heard() const
     {
         const double sum = d_stages.begin()->second + d_stages.rbegin()->second;
         const double gain = d_agc ? 25 : d_model == "sdrplay" ? 60 - sum : sum;
-        const double offset = d_carrier - d_frequency;
         const double db = gain - 40 - (d_antenna == "RX2" ? 0 : 20);
-        const bool passes = std::abs(offset) < std::min(d_rate, d_bandwidth) / 2;
-        return { offset / d_rate, passes ? std::pow(10, db / 20) : 0 };
+        std::vector<carrier> all;
+        for (const double hz : d_carriers) {
+            if (std::abs(hz - d_frequency) < std::min(d_rate, d_bandwidth) / 2) {
+                all.push_back({ (hz - d_frequency) / d_rate, std::pow(10, db / 20) });
+            }
+        }
+        if (clock_type::now() < d_settled) {
+            all.push_back({ 0.2, 0.5 });
+        }
+        return all;
     }
 
     void note(text line) { d_log << line << std::endl; }
@@ -177,8 +194,10 @@ protected:
     std::chrono::time_point<clock_type, seconds> d_due; ///< the next packet
 
 private:
-    const double d_carrier;
+    std::vector<double> d_carriers;
     const seconds d_stall;
+    const seconds d_settle;
+    decltype(d_due) d_settled;
     std::ofstream d_log;
     double d_frequency = 100e6;
     double d_clock = 16e6;
@@ -196,7 +215,8 @@ public:
         : tuner(args),
           d_unplugged(argument(args, "unplugged")),
           d_restart(std::stod(argument(args, "restart", "0"))),
-          d_overflows(std::stoi(argument(args, "overflows", "0")))
+          d_overflows(std::stoi(argument(args, "overflows", "0"))),
+          d_noise(std::pow(10.0F, std::stof(argument(args, "noise", "-inf")) / 20))
     {
         if (is_unplugged()) {
             throw std::runtime_error("no such radio is plugged in");
@@ -245,18 +265,32 @@ public:
             return SOAPY_SDR_OVERFLOW;
         }
         d_in_flight.resize(packets_in_flight + 1, heard());
-        const auto [turns, level] = d_in_flight.front();
-        d_in_flight.pop_front();
-        const std::complex<double> step = std::polar(1.0, 2 * M_PI * turns);
         auto* samples = static_cast<std::complex<float>*>(buffers[0]);
-        for (size_t n = 0; n < count; ++n) {
-            d_phasor *= step;
-            samples[n] = std::complex<float>(level * d_phasor);
+        std::generate_n(samples, count, [this] { return d_noise > 0 ? hiss() : 0; });
+        d_phasors.resize(d_in_flight.front().size(), 1);
+        auto phasor = d_phasors.begin();
+        for (const auto [turns, level] : d_in_flight.front()) {
+            const std::complex<double> step = std::polar(1.0, 2 * M_PI * turns);
+            for (size_t n = 0; n < count; ++n) {
+                *phasor *= step;
+                samples[n] += std::complex<float>(level * *phasor);
+            }
+            ++phasor;
         }
+        d_in_flight.pop_front();
         return int(count);
     }
 
 private:
+    /// A notch at the band's edge takes 0.1 dB at three eighths of the rate.
+    std::complex<float> hiss()
+    {
+        std::uniform_real_distribution<float> draw(-std::sqrt(1.5F), std::sqrt(1.5F));
+        const std::complex<float> white(draw(d_random), draw(d_random));
+        const std::complex<float> state = white - 0.88F * d_notch;
+        return d_noise * (0.94F * (state + std::exchange(d_notch, state)) + 1.0F);
+    }
+
     bool is_unplugged()
     {
         d_is_dead = d_is_dead || access(d_unplugged.c_str(), F_OK) == 0;
@@ -266,10 +300,13 @@ private:
     const std::string d_unplugged;
     const seconds d_restart;
     int d_overflows;
+    const float d_noise;
     int d_reads = 0;
     bool d_is_dead = false;
-    std::deque<carrier> d_in_flight;
-    std::complex<double> d_phasor = 1;
+    std::deque<std::vector<carrier>> d_in_flight;
+    std::vector<std::complex<double>> d_phasors;
+    std::minstd_rand d_random;
+    std::complex<float> d_notch;
 };
 
 SoapySDR::KwargsList find(const Kwargs& args)

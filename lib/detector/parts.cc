@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "detector/parts.h"
+
+#include <algorithm>
+
+namespace gr::gpudsp::detector {
+namespace {
+
+constexpr double weak_snr = 4;
+constexpr std::size_t most_neighbours = 24; ///< on each side
+
+/// Another piece, as seen along one row.
+struct neighbour {
+    piece* owner;
+    int gap;      ///< the channels between the two
+    int distance; ///< from the part's peak to its bulk
+};
+
+class part_test
+{
+public:
+    part_test(piece& part, const channel_runs& listed, std::int64_t end)
+        : d_piece(part), d_part(part.whole()), d_listed(listed), d_end(end)
+    {}
+
+    belonging find_whole()
+    {
+        belonging best;
+        for (const int way : { -1, 1 }) {
+            for (const neighbour& other : neighbours(way)) {
+                const outline& whole = other.owner->whole();
+                if ((best.whole == nullptr || whole.power > best.whole->whole().power) &&
+                    belongs_to(whole, other)) {
+                    best = { other.owner, is_twin(whole, other) };
+                }
+            }
+        }
+        return best;
+    }
+
+private:
+    bool is_at_peak_row(const run& each) const
+    {
+        return each.start <= d_part.peak_row + 2 && each.stop >= d_part.peak_row - 1;
+    }
+
+    std::vector<neighbour> neighbours(int way) const
+    {
+        const int reach =
+            d_part.high - d_part.low + std::max(d_listed.channels() / 2, 64);
+        std::vector<neighbour> found;
+        int own = 0;
+        // What is far away matters only if it is wide.
+        for (int distance = 0; distance <= reach && found.size() < most_neighbours;
+             distance += 1 + (distance - own) / 64) {
+            for (const run* each : d_listed.of(d_part.peak_channel + way * distance)) {
+                own = each->owner == &d_piece ? distance : own;
+                if (each->owner == &d_piece || each->owner == nullptr ||
+                    !is_at_peak_row(*each)) {
+                    continue;
+                }
+                auto known =
+                    std::find_if(found.begin(), found.end(), [each](const auto& other) {
+                        return other.owner == each->owner;
+                    });
+                if (known == found.end()) {
+                    known =
+                        found.insert(known, { each->owner, distance - own - 1, reach });
+                }
+                if (each->level() * 2 >= each->owner->whole().snr) {
+                    known->distance = std::min(known->distance, distance);
+                }
+            }
+        }
+        return found;
+    }
+
+    bool belongs_to(const outline& whole, const neighbour& seen) const
+    {
+        const double ratio = whole.energy() / d_part.energy();
+        // Noise blurs the ends of what is weak.
+        const std::int64_t slack =
+            2 + (d_part.snr < weak_snr
+                     ? std::min<std::int64_t>(d_part.length() / 2, most_block_rows)
+                     : 0);
+        if (ratio < 1 || d_part.start < whole.start - slack ||
+            d_part.stop > whole.stop + slack) {
+            return false;
+        }
+        return is_scrap(whole, seen) || is_lobe(whole, seen) || is_twin(whole, seen);
+    }
+
+    /// Of a signal that is ragged, or that wanders.
+    bool is_scrap(const outline& whole, const neighbour& seen) const
+    {
+        const int slack = whole.snr < weak_snr ? whole.high - whole.low + 2 : 2;
+        return seen.gap <= 2 && d_part.snr <= 3 * std::max(whole.snr, whole.peak / 2) &&
+               d_part.low >= whole.low - slack && d_part.high <= whole.high + slack;
+    }
+
+    /// Keying spreads power that falls with the square of the distance. A clear signal at
+    /// such a level is one of its own, unless it has a mirror image.
+    bool is_lobe(const outline& whole, const neighbour& seen) const
+    {
+        const double distance = seen.distance + whole.width / 2;
+        const double skirt =
+            whole.power * std::max(whole.width, 3.0) / (2 * distance * distance);
+        const bool is_click = d_part.length() <= 2;
+        return d_part.snr <= std::min(skirt, whole.peak / 4) &&
+               (d_part.snr < weak_snr || is_click || is_mirrored(whole));
+    }
+
+    bool is_mirrored(const outline& whole) const
+    {
+        if (d_part.length() * 10 < whole.length() * 7) {
+            return false;
+        }
+        const int mirror = int(std::lround(2 * whole.centre - d_part.peak_channel));
+        const int reach = 2 + int(std::min(d_part.width / 2, 64.0));
+        for (int channel = mirror - reach; channel <= mirror + reach; ++channel) {
+            for (const run* each : d_listed.of(channel)) {
+                if (each->owner != &d_piece && is_at_peak_row(*each) &&
+                    each->level() * 3 > d_part.snr && each->level() < 3 * d_part.peak &&
+                    each->length() <= 2 * d_part.length() + 2) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /// What begins and ends with the whole is the same signal if the two touch, or if
+    /// they are the rounded humps of FSK. Plain tones and flat blocks stay apart.
+    bool is_twin(const outline& whole, const neighbour& seen) const
+    {
+        const auto is_tone = [](const outline& each) {
+            return each.high - each.low < 2.25 * each.peakedness;
+        };
+        const auto is_hump = [&](const outline& each) {
+            return !is_tone(each) && each.peakedness > 1.3;
+        };
+        const int apart = std::max(whole.low - d_part.high, d_part.low - whole.high);
+        const int slack = apart <= 1 ? 2 : 1;
+        const bool has_ends = whole.start > 0 || whole.stop < d_end;
+        if (!has_ends || std::abs(whole.start - d_part.start) > slack ||
+            std::abs(whole.stop - d_part.stop) > slack) {
+            return false;
+        }
+        return (apart <= 1 && !(is_tone(whole) && is_tone(d_part))) ||
+               (is_hump(whole) && is_hump(d_part) && whole.power < 4 * d_part.power &&
+                seen.gap <= 3 * (d_part.high - d_part.low));
+    }
+
+    piece& d_piece;
+    const outline d_part;
+    const channel_runs& d_listed;
+    const std::int64_t d_end;
+};
+
+} // namespace
+
+belonging whole_of(piece& part, const channel_runs& listed, std::int64_t end)
+{
+    return part_test(part, listed, end).find_whole();
+}
+
+} // namespace gr::gpudsp::detector

@@ -1,0 +1,255 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reduces logs of any length to what their pictures show.
+
+The spectra are read twice: for the extent of the period, and then into its cells.
+"""
+
+import heapq
+import json
+import logging
+import math
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import GpudspError, brief
+from ..sources.formats import times
+from ..survey.result import Values
+from ..survey.waterfall import MAX_COLUMNS, MAX_ROWS
+from . import rtl_power
+from .journal import EVENTS, OCCUPANCY
+
+log = logging.getLogger(__name__)
+
+BUSY_DB = 6.0  # over a line's noise, where no occupancy was logged
+_NOISE_PERCENTILE = 10
+_MOST_EVENTS = 5000
+_LONGEST_LINE = 1 << 28
+
+
+class Period(NamedTuple):
+    """In seconds since 1970."""
+
+    start: float = -math.inf
+    stop: float = math.inf
+
+
+class Mark(NamedTuple):
+    """An event to draw."""
+
+    rank: float
+    start: float
+    stop: float
+    low: float
+    high: float
+    kind: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """Cells divide the period and the span evenly. NaN is what was not logged."""
+
+    name: str
+    period: Period
+    span: tuple[float, float]
+    lines: int
+    levels: Values  # the highest in each cell
+    occupancy: Values  # of each column's busiest bin
+    is_own: bool  # so that levels are in dBFS/Hz, times in UTC, and occupancy is logged
+    marks: list[Mark]  # the strongest, if there are many
+    events: int
+
+
+def gather(place: Path, wanted: Period) -> Report:
+    """From a folder of logs, or from one file of spectra."""
+    is_folder = place.is_dir()
+    tables = (
+        sorted(p for p in place.iterdir() if p.suffix.lower() == ".csv")
+        if is_folder
+        else [place]
+    )
+    logged = [path for path in tables if is_folder and path.match(OCCUPANCY.format("*"))]
+    spectra = [path for path in tables if path not in logged]
+    grid = _Grid(spectra, wanted, place)
+    for head, values in _spectra(spectra, wanted):
+        grid.add_levels(head, values)
+        if not logged and np.isfinite(values).any():
+            noise = np.nanpercentile(values, _NOISE_PERCENTILE)
+            grid.add_occupancy(head, (values > noise + BUSY_DB).astype(float))
+    for head, values in _spectra(logged, wanted):
+        grid.add_occupancy(head, values)
+    marks: list[Mark] = []
+    events = 0
+    paths = sorted(place.glob(EVENTS.format("*"))) if is_folder else []
+    for mark in _marks(paths, grid.period):
+        events += 1
+        (heapq.heappush if len(marks) < _MOST_EVENTS else heapq.heappushpop)(marks, mark)
+    return Report(
+        place.resolve().name,
+        grid.period,
+        grid.span,
+        grid.lines,
+        grid.levels(),
+        grid.occupancy(),
+        bool(logged),
+        marks,
+        events,
+    )
+
+
+class _Grid:
+    def __init__(self, paths: Sequence[Path], wanted: Period, place: Path) -> None:
+        first = low = step = math.inf
+        last = high = -math.inf
+        self.lines = 0
+        band, seen = None, 0.0  # the first band that was logged, and when it last was
+        gaps: deque[float] = deque(maxlen=1000)
+        for head, _ in _heads(paths, wanted, warns=True):
+            self.lines += 1
+            first, last = min(first, head.seconds), max(last, head.seconds)
+            low, high = (
+                min(low, head.low - head.step / 2),
+                max(high, head.high - head.step / 2),
+            )
+            step = min(step, head.step)
+            if head.low == band and head.seconds > seen:
+                gaps.append(head.seconds - seen)
+            if band in (None, head.low):
+                band, seen = head.low, head.seconds
+        if not self.lines:
+            limited = "" if wanted == Period() else " in that period"
+            raise GpudspError(f"{place} has no spectra in rtl_power's format{limited}")
+        interval = float(np.median(list(gaps))) if gaps else 1.0
+        self.period, self.span = Period(first, last + interval), (low, high)
+        rows = min(round((last - first) / interval) + 1, MAX_ROWS)
+        columns = min(max(round((high - low) / step), 1), MAX_COLUMNS)
+        self._levels = np.full((rows, columns), np.nan)
+        self._rows_each = interval * rows / (self.period.stop - first)
+        self._busy: dict[tuple[float, float, int], Values] = {}  # sums, for each band
+        self._counts: Counter[tuple[float, float, int]] = Counter()
+
+    def add_levels(self, head: rtl_power.Head, values: Values) -> None:
+        (start, stop), rows = self.period, len(self._levels)
+        row = int((head.seconds - start) / (stop - start) * rows + self._rows_each / 2)
+        self._paint(self._levels[min(row, rows - 1)], head.low, head.step, values)
+
+    def add_occupancy(self, head: rtl_power.Head, values: Values) -> None:
+        band = head.low, head.step, len(values)
+        self._busy[band] = self._busy.get(band, 0) + np.nan_to_num(values)
+        self._counts[band] += 1
+
+    def levels(self) -> Values:
+        """Times are whole seconds, so a lone row may be empty with nothing missing."""
+        cells = self._levels
+        is_lone = np.isnan(cells[1:-1]) & ~np.isnan(cells[2:])
+        cells[1:-1][is_lone] = cells[:-2][is_lone]
+        return cells
+
+    def occupancy(self) -> Values:
+        sums, counts = np.zeros((2, self._levels.shape[1]))
+        for band, busy in self._busy.items():
+            columns = np.full(len(sums), np.nan)
+            self._paint(columns, band[0], band[1], busy)
+            sums += np.nan_to_num(columns)
+            counts += self._counts[band] * ~np.isnan(columns)
+        return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+
+    def _paint(self, row: Values, low: float, step: float, values: Values) -> None:
+        """Each column gets the highest of its bins, or the wider bin that it lies in."""
+        width = (self.span[1] - self.span[0]) / len(row)
+        edges = (self.span[0] + width * np.arange(len(row) + 1) - low) / step + 0.5
+        bins = np.round(edges).astype(int)
+        inside = (bins[1:] > 0) & (bins[:-1] < len(values))
+        if inside.any():
+            peaks = np.fmax.reduceat(values, np.maximum(bins[:-1][inside], 0))
+            row[inside] = np.fmax(row[inside], peaks)
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield from iter(lambda: file.readline(_LONGEST_LINE), "")
+
+
+def _heads(
+    paths: Sequence[Path], wanted: Period, warns: bool = False
+) -> Iterator[tuple[rtl_power.Head, str]]:
+    for path in paths:
+        bad = []
+        for number, line in enumerate(_lines(path), 1):
+            try:
+                head, rest = rtl_power.read_head(line)
+            except (ValueError, OverflowError):
+                bad += [number] if line.strip() else []
+                continue
+            if wanted.start <= head.seconds < wanted.stop:
+                yield head, rest
+        if bad and warns:
+            _warn(path, len(bad), bad[0])
+
+
+def _spectra(
+    paths: Sequence[Path], wanted: Period
+) -> Iterator[tuple[rtl_power.Head, Values]]:
+    for head, rest in _heads(paths, wanted):
+        try:
+            yield head, rtl_power.read_values(head, rest)
+        except ValueError as error:
+            log.warning(
+                "left out the line of %s: %s",
+                times.from_seconds(head.seconds),
+                brief(str(error)),
+            )
+
+
+def _marks(paths: Sequence[Path], period: Period) -> Iterator[Mark]:
+    """A signal whose end is not logged may still be on, so it lasts to the last."""
+    ongoing: dict[object, Mark] = {}
+
+    def is_inside(mark: Mark) -> bool:
+        return mark.stop >= period.start and mark.start < period.stop
+
+    for path in paths:
+        bad = []
+        for number, line in enumerate(_lines(path), 1):
+            try:
+                fields = json.loads(line)
+                start = sum(times.parse(fields["utc"]) or [math.nan])
+                mark = Mark(
+                    float(fields.get("snr_db", math.inf)),
+                    start,
+                    start + float(fields["duration_s"]),
+                    float(fields["low_hz"]),
+                    float(fields["high_hz"]),
+                    str(fields["kind"]),
+                )
+                key = int(fields.get("id", -1))
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                bad += [number] if line.strip() else []
+                continue
+            earlier = ongoing.pop(key, None)
+            is_same = earlier and not fields.get("ongoing") and mark.start <= earlier.stop
+            if earlier and not is_same and is_inside(earlier):
+                yield earlier  # of a run that was killed
+            if fields.get("ongoing"):
+                ongoing[key] = mark
+            elif is_inside(mark):
+                yield mark
+        if bad:
+            _warn(path, len(bad), bad[0])
+    yield from filter(
+        is_inside, (mark._replace(stop=period.stop) for mark in ongoing.values())
+    )
+
+
+def _warn(path: Path, count: int, first: int) -> None:
+    log.warning(
+        "%s: left out %d line%s that cannot be read, from line %d on",
+        path,
+        count,
+        "s" * (count > 1),
+        first,
+    )
