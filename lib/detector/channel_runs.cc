@@ -7,6 +7,14 @@ namespace gr::gpudsp::detector {
 
 namespace {
 
+constexpr float skirt_level = 2;
+
+std::uint64_t rows_of(const tile_report::entry& segment, const tile_report& tile)
+{
+    return ~std::uint64_t(0) >> (64 - (segment.stop - segment.start))
+                                    << (segment.start - tile.start);
+}
+
 void note_dips(run& found, const tile_report::entry& segment)
 {
     constexpr std::int64_t longest_with_dips = 256;
@@ -26,17 +34,41 @@ void note_dips(run& found, const tile_report::entry& segment)
 
 void channel_runs::add(const tile_report& tile)
 {
+    cast_shadows(tile);
     for (const tile_report::entry& segment : tile.segments) {
+        const int shaded =
+            __builtin_popcountll(d_shadows[segment.channel] & rows_of(segment, tile));
+        const bool is_skirt =
+            segment.level < skirt_level && 3.0F * float(shaded) > segment.rows;
         run& found = run_for(segment);
         note_dips(found, segment);
         found.stop = found.hidden_to = segment.stop;
         found.held = found.length();
         found.rows += segment.rows;
         found.looks += double(segment.rows) * tile.noise.looks;
+        found.clear_looks += is_skirt ? 0 : double(segment.rows) * tile.noise.looks;
         found.level_sum += double(segment.rows) * segment.level;
         found.excess += segment.excess;
         found.floor += segment.floor;
         found.last_level = segment.level;
+    }
+}
+
+// The skirts of many bursts would else add up to a faint signal that lasts.
+void channel_runs::cast_shadows(const tile_report& tile)
+{
+    std::fill(d_shadows.begin(), d_shadows.end(), 0);
+    for (const tile_report::entry& segment : tile.segments) {
+        if (segment.level > 2 * skirt_level &&
+            segment.stop - segment.start < tile.stop - tile.start) {
+            const int reach = int(std::min(3 * std::sqrt(segment.level), 24.0F));
+            const int end = std::min(segment.channel + reach + 1, channels());
+            const std::uint64_t rows = rows_of(segment, tile);
+            for (int channel = std::max(segment.channel - reach, 0); channel < end;
+                 ++channel) {
+                d_shadows[channel] |= rows;
+            }
+        }
     }
 }
 

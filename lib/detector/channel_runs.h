@@ -10,7 +10,7 @@ class channel_runs
 {
 public:
     channel_runs(int channels, std::int64_t steady_rows)
-        : d_lists(channels), d_steady_rows(steady_rows)
+        : d_lists(channels), d_shadows(channels), d_steady_rows(steady_rows)
     {}
 
     int channels() const { return int(d_lists.size()); }
@@ -30,9 +30,12 @@ public:
     void unlist(run& gone);
 
 private:
+    void cast_shadows(const tile_report& tile);
     run& run_for(const tile_report::entry& segment);
 
     std::vector<std::vector<run*>> d_lists;
+    /// For each channel, a bit for each row of the tile in which a burst is near.
+    std::vector<std::uint64_t> d_shadows;
     const std::vector<run*> d_none;
     const std::int64_t d_steady_rows;
     std::vector<std::unique_ptr<run>> d_new;

@@ -32,7 +32,7 @@ std::int64_t faint_signals::entry::patience() const
 
 bool faint_signals::is_faint(const outline& shape, double evidence)
 {
-    return shape.peak < 5 && evidence / double(shape.length()) < unmissable / 4;
+    return shape.peak < most_level && evidence / double(shape.length()) < unmissable / 4;
 }
 
 faint_signals::entry& faint_signals::add(const outline& shape, double evidence)

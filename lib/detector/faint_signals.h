@@ -22,6 +22,7 @@ public:
         std::int64_t patience() const;
     };
 
+    static constexpr double most_level = 4;
     static bool is_faint(const outline& shape, double evidence);
 
     /// Joins it to those that it goes on with. A part may be added again as it grows.

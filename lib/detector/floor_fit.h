@@ -262,10 +262,14 @@ private:
         const float expected = root * root * root; // the twentieth of noise alone
         float lasting[most_groups];
         for (int group = 0; group < groups; ++group) {
-            const float gain = lesser(lesser(floor.gains[greater(group - 1, 0)],
-                                             floor.gains[lesser(group + 1, groups - 1)]),
-                                      floor.gains[group]) /
-                               expected;
+            // What fills a margin is taken to go on beyond it.
+            const bool is_margin =
+                (group == 0 && d_tile.start >= margin_rows) ||
+                (group == groups - 1 && d_tile.rows - d_tile.stop >= margin_rows);
+            const float beside = lesser(floor.gains[greater(group - 1, 0)],
+                                        floor.gains[lesser(group + 1, groups - 1)]);
+            const float gain =
+                lesser(floor.gains[group], is_margin ? FLT_MAX : beside) / expected;
             lasting[group] = gain > 1.15F + spread && gain < 10 ? gain : 1;
         }
         // One group more on either side, which holds the step.

@@ -75,16 +75,22 @@ private:
         return found;
     }
 
+    bool has_ends(const outline& whole) const
+    {
+        return whole.start > 0 || whole.stop < d_end;
+    }
+
+    /// Noise blurs the ends of what is weak.
+    std::int64_t blur() const
+    {
+        const auto most = std::min<std::int64_t>(d_part.length() / 2, most_block_rows);
+        return 2 + (d_part.snr < weak_snr ? most : 0);
+    }
+
     bool belongs_to(const outline& whole, const neighbour& seen) const
     {
-        const double ratio = whole.energy() / d_part.energy();
-        // Noise blurs the ends of what is weak.
-        const std::int64_t slack =
-            2 + (d_part.snr < weak_snr
-                     ? std::min<std::int64_t>(d_part.length() / 2, most_block_rows)
-                     : 0);
-        if (ratio < 1 || d_part.start < whole.start - slack ||
-            d_part.stop > whole.stop + slack) {
+        if (whole.energy() < d_part.energy() || d_part.start < whole.start - blur() ||
+            d_part.stop > whole.stop + blur()) {
             return false;
         }
         return is_scrap(whole, seen) || is_lobe(whole, seen) || is_twin(whole, seen);
@@ -94,7 +100,10 @@ private:
     bool is_scrap(const outline& whole, const neighbour& seen) const
     {
         const int slack = whole.snr < weak_snr ? whole.high - whole.low + 2 : 2;
-        return seen.gap <= 2 && d_part.snr <= 3 * std::max(whole.snr, whole.peak / 2) &&
+        const bool is_dense =
+            2 * whole.width >= whole.high - whole.low && whole.snr >= weak_snr;
+        return (seen.gap <= 2 || is_dense) &&
+               d_part.snr <= 3 * std::max(whole.snr, whole.peak / 2) &&
                d_part.low >= whole.low - slack && d_part.high <= whole.high + slack;
     }
 
@@ -105,9 +114,20 @@ private:
         const double distance = seen.distance + whole.width / 2;
         const double skirt =
             whole.power * std::max(whole.width, 3.0) / (2 * distance * distance);
+        if (d_part.snr > std::min(skirt, whole.peak / 4)) {
+            return false;
+        }
+        // Much else may happen beside a signal that lasts.
+        const bool is_brief =
+            has_ends(whole) && whole.length() < 2 * std::int64_t(most_block_rows);
+        const bool is_with_start =
+            whole.start > 0 && d_part.start <= whole.start + blur();
+        const bool is_with_stop =
+            whole.stop < d_end && d_part.stop >= whole.stop - blur();
+        const bool is_timed = is_brief || is_with_start || is_with_stop;
         const bool is_click = d_part.length() <= 2;
-        return d_part.snr <= std::min(skirt, whole.peak / 4) &&
-               (d_part.snr < weak_snr || is_click || is_mirrored(whole));
+        return (d_part.snr < weak_snr && (is_timed || seen.gap <= 2)) ||
+               (is_click && is_timed) || is_mirrored(whole);
     }
 
     bool is_mirrored(const outline& whole) const
@@ -141,8 +161,7 @@ private:
         };
         const int apart = std::max(whole.low - d_part.high, d_part.low - whole.high);
         const int slack = apart <= 1 ? 2 : 1;
-        const bool has_ends = whole.start > 0 || whole.stop < d_end;
-        if (!has_ends || std::abs(whole.start - d_part.start) > slack ||
+        if (!has_ends(whole) || std::abs(whole.start - d_part.start) > slack ||
             std::abs(whole.stop - d_part.stop) > slack) {
             return false;
         }

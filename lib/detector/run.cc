@@ -113,15 +113,19 @@ outline outline_of(const piece& whole, row_span span)
 double run::evidence() const
 {
     const double ratio = std::max((1 + level()) / floor_doubt, 1.0);
-    return looks * (ratio - 1 - std::log(ratio));
+    return clear_looks * (ratio - 1 - std::log(ratio));
 }
 
 std::unique_ptr<run> run::split_off(std::int64_t row)
 {
     auto earlier = std::make_unique<run>(*this);
     const double share = double(row - start) / double(length());
-    for (double run::*sum :
-         { &run::rows, &run::looks, &run::level_sum, &run::excess, &run::floor }) {
+    for (double run::*sum : { &run::rows,
+                              &run::looks,
+                              &run::clear_looks,
+                              &run::level_sum,
+                              &run::excess,
+                              &run::floor }) {
         (*earlier).*sum *= share;
         this->*sum *= 1 - share;
     }
@@ -172,6 +176,7 @@ void piece::fold()
             sum->dips.clear();
             sum->rows += each->rows;
             sum->looks += each->looks;
+            sum->clear_looks += each->clear_looks;
             sum->level_sum += each->level_sum;
             sum->excess += each->excess;
             sum->floor += each->floor;

@@ -23,6 +23,7 @@ struct run {
     std::int64_t held = 0;      ///< its length, or the longest of those folded into it
     double rows = 0;            ///< in which it was seen
     double looks = 0;           ///< in all of those
+    double clear_looks = 0;     ///< in those that no burst's skirt explains
     double level_sum = 0;
     double excess = 0;
     double floor = 0;

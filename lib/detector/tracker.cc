@@ -40,6 +40,8 @@ void tracker::add(const tile_report& tile)
         if (each.runs.empty()) {
             continue;
         }
+        each.is_faint =
+            each.is_faint && each.whole().peak < 1.5 * faint_signals::most_level;
         const bool is_over = has_ended(each);
         if (!each.is_finished && !each.is_faint && (is_over || !each.id)) {
             cut_at_pauses(each);
@@ -109,6 +111,7 @@ bool tracker::has_ended(piece& each)
         std::for_each(
             going, each.runs.end(), [&rest](auto& one) { rest.add(std::move(one)); });
         each.runs.erase(going, each.runs.end());
+        each.forget_outline();
     }
     return true;
 }
@@ -140,10 +143,18 @@ void tracker::give_to_wholes(piece_list& parts)
     }
 }
 
+bool tracker::is_lasting(piece& each) const
+{
+    if (evidence_of(each) < least_evidence || each.whole().length() < d_steady_rows) {
+        return false;
+    }
+    const std::vector<std::int64_t> pauses = pauses_in(each);
+    return pauses.empty() || pauses.front() >= each.whole().start + d_steady_rows;
+}
+
 void tracker::announce(piece& each)
 {
-    if (!each.is_known() && evidence_of(each) >= least_evidence &&
-        each.whole().length() >= d_steady_rows &&
+    if (!each.is_known() && is_lasting(each) &&
         whole_of(each, d_runs, d_known).whole == nullptr) {
         each.is_faint = faint_signals::is_faint(each.whole(), evidence_of(each));
         if (!each.is_faint) {
@@ -190,7 +201,7 @@ void tracker::publish_faint()
         d_is_last ? INT64_MAX : d_grouped - d_steady_rows - most_block_rows;
     for (faint_signals::entry& each : d_faint.take_ended(row)) {
         outline& shape = each.shape;
-        if (const std::int64_t patience = each.patience();
+        if (const std::int64_t patience = std::min(each.patience(), shape.length());
             shape.length() >= d_steady_rows) {
             shape.start = shape.start <= patience ? 0 : shape.start;
             shape.stop = shape.stop + patience >= d_known ? d_known : shape.stop;

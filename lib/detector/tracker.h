@@ -36,6 +36,7 @@ private:
     bool has_ended(piece& each);
     double evidence_of(const piece& each) const;
     void give_to_wholes(piece_list& parts);
+    bool is_lasting(piece& each) const;
     void announce(piece& each);
     void publish(piece& each);
     void add_faint(piece& each);

@@ -64,21 +64,17 @@ def _extract(
                 publish()
 
     def publish() -> None:
-        nonlocal count
         for path in shelf.publish():
-            count += 1
             lines.add(f"wrote {printable(str(path))}")
 
     def tick() -> None:
-        cutter.go_on()
         progress(watch.timeline.samples)
         lines.print(may_wait=False)
 
-    count = 0
     lines = Lines()
     with scratch_folder(args.out, "extract") as scratch, progress_bar(source) as progress:
         shelf = Shelf(args.out, scratch, source, args.raw_type)
         watch.run(lambda reading: None, save, tick)
         publish()
     lines.print(may_wait=True)
-    return count
+    return shelf.count

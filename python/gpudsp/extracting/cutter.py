@@ -67,8 +67,8 @@ class Cutter:
         longest = min(_USUAL_SECONDS * source.rate, _USUAL_BYTES / size)
         longest = longest if cutting.longest is None else cutting.longest * source.rate
         margin = _MOST_MARGIN_S if cutting.margin is None else cutting.margin
-        self._lead = watch.delay + round(margin * source.rate)
-        capacity = min(round(longest) + 2 * self._lead, source.samples or math.inf)
+        watch.lead = watch.delay + round(margin * source.rate)
+        capacity = min(round(longest) + 2 * watch.lead, source.samples or math.inf)
         if capacity * size > _MOST_BYTES:
             raise GpudspError(
                 f"the samples to keep would take {capacity * size / 2**30:.0f} GiB, and "
@@ -76,18 +76,12 @@ class Cutter:
                 *(Option("buffer"), ", ", Option("margin"), " or ", Option("nfft")),
             )
         self._history = History(int(capacity), size, source.is_endless)
-        watch.timeline.keeper = self._history
+        watch.timeline.keep = self._history.add
         self._tuner = lru_cache(32)(self._make_tuner)
         self._tuner(
             *self._rate_and_filter(source.rate / 100, 0)
         )  # refuses a bad rate now
         source.poll_seconds = min(source.poll_seconds, _POLL_S)
-        self.go_on()
-
-    def go_on(self) -> None:
-        """All that the watch has told of is cut, so a source that waits may go on."""
-        if self._source.can_wait():
-            self._history.limit = self._watch.done + self._lead
 
     def cut(self, sighting: Sighting) -> Burst | None:
         """None for one that has not ended, that was on throughout, or that is dropped."""

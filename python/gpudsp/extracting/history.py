@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The latest samples of a stream, in bounded memory."""
 
-import sys
 import threading
 
 import numpy as np
@@ -13,23 +12,19 @@ class History:
     """One thread adds samples, and another reads them."""
 
     def __init__(self, capacity: int, sample_size: int, is_endless: bool) -> None:
-        self.limit = sys.maxsize  # the stream waits before this sample
         self._ring = np.empty((capacity, sample_size), np.uint8)
         if is_endless:  # so that it takes its memory now, and not days later
             self._ring.fill(0)
         self._end = 0
         self._lock = threading.Lock()
 
-    def room(self) -> int:
-        """How many samples it takes at present."""
-        return min(max(self.limit - self._end, 0), len(self._ring))
-
     def add(self, samples: Samples) -> None:
         """Put them in place of the oldest."""
+        kept = samples[-len(self._ring) :]
         with self._lock:
-            first, second = self._places(self._end, len(samples))
-            first[:], second[:] = np.split(samples, [len(first)])
             self._end += len(samples)
+            first, second = self._places(self._end - len(kept), len(kept))
+            first[:], second[:] = np.split(kept, [len(first)])
 
     def read(self, start: int, stop: int) -> Samples | None:
         """A copy of those that have come, or None if the first is gone."""

@@ -23,6 +23,7 @@ class Shelf:
     def __init__(
         self, folder: Path, scratch: Path, source: Source, raw_type: str | None
     ) -> None:
+        self.count = 0  # of the bursts that have their names
         self._folder, self._scratch = folder, scratch
         self._source, self._raw_type = source, raw_type
         self._suffixes = (f".{raw_type}",) if raw_type else (DATA, META)
@@ -74,6 +75,7 @@ class Shelf:
                 )
             paths.append(path)
         self._drafts.clear()
+        self.count += len(paths)
         return paths
 
 

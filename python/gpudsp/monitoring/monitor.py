@@ -50,8 +50,6 @@ class Monitor:
 
         def flush_and_tick() -> None:
             self._journal.flush()
-            if self.store:
-                self.store.cutter.go_on()
             tick()
 
         try:

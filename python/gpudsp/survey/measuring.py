@@ -5,7 +5,6 @@
 kept and go through a second block that averages just as many segments as are left.
 """
 
-import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -61,7 +60,8 @@ class _Measurement:
             progress(analysis.timeline.samples)
 
         source, settings, analysis = self._source, self._settings, self._analysis
-        tail = analysis.timeline.keeper = _Tail(settings, self._averages)
+        tail = _Tail(settings, self._averages)
+        analysis.timeline.keep = tail.add
         if analysis.detector:
             analysis.detector._begin_scan()
         analysis.run(tick)
@@ -152,9 +152,6 @@ class _Tail:
         self.kept: deque[Samples] = deque()
         self._settings, self._averages = settings, averages
         self._samples = self._kept_samples = 0
-
-    def room(self) -> int:
-        return sys.maxsize
 
     def add(self, samples: Samples) -> None:
         self._samples += len(samples)

@@ -2,12 +2,13 @@
 """Tells from a source's tags when each spectrum was taken, and at which tuning."""
 
 import math
+import sys
 import threading
 import time
 from bisect import bisect_right
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import pmt
@@ -19,16 +20,6 @@ from ..sources.formats import times
 from .settings import Settings
 
 _MOST_DRIFT_S = 5.0  # of the count of samples from the computer's clock
-
-
-class Keeper(Protocol):
-    """Something that keeps some of the samples."""
-
-    def room(self) -> int:
-        """How many it takes at present."""
-
-    def add(self, samples: Samples) -> None:
-        """Take the next."""
 
 
 @dataclass
@@ -53,7 +44,8 @@ class Timeline(VectorSink):
         super().__init__(None, np.uint8, source.sample_type.size)
         self.samples = 0
         self.dwells = deque([Dwell(0, 0, source.centre)])
-        self.keeper: Keeper | None = None
+        self.keep: Callable[[Samples], None] | None = None  # gets the samples
+        self.limit = sys.maxsize  # the stream waits before this sample
         self._name, self._rate, self._is_live = (
             source.name,
             source.rate,
@@ -92,7 +84,7 @@ class Timeline(VectorSink):
             del self._marks[: max(bisect_right(self._marks, (sample, math.inf)) - 1, 0)]
 
     def room(self) -> int | None:
-        return self.keeper.room() if self.keeper else None
+        return max(self.limit - self.samples, 0)
 
     def consume_vectors(self, *ports: Samples) -> None:
         (samples,) = ports
@@ -101,8 +93,8 @@ class Timeline(VectorSink):
             self._note(int(tag.offset), pmt.symbol_to_string(tag.key), tag.value)
         if self._needs_time:
             self._check_clock(len(samples))
-        if self.keeper:
-            self.keeper.add(samples)
+        if self.keep:
+            self.keep(samples)
         self.samples += len(samples)
 
     def _note(self, sample: int, key: str, value: object) -> None:

@@ -17,6 +17,7 @@ from .settings import Settings
 from .timeline import Dwell
 
 _LATE_SPECTRA, _LATE_PIXELS = 448, 1 << 24  # the detector waits less for large spectra
+_WAITING_BINS = 1 << 19
 _REMEMBERED_SPECTRA = 4096  # more than the detector takes to tell of a signal
 
 
@@ -32,6 +33,10 @@ class Watch:
         # The most samples by which a reading or a burst's end comes late.
         slowest = min(_LATE_SPECTRA, _LATE_PIXELS // len(self.analysis.offsets) + 128)
         self.delay = (period + slowest) * self.step + settings.nfft
+        # A source that can wait gets no further ahead of `done`, which bounds the memory.
+        self.lead = (
+            self.delay + _WAITING_BINS // len(self.analysis.offsets) * period * self.step
+        )
         self._periods: deque[Any] = deque()
         self._uses: deque[Any] = deque()
         self._signals: deque[Any] = deque()
@@ -63,8 +68,10 @@ class Watch:
         def collect_and_tick() -> None:
             self._collect(on_reading, joiner, has_ended=False)
             tick()
+            self._let_source_on()
 
         joiner = Joiner(on_sighting)
+        self._let_source_on()
         self.analysis.run(collect_and_tick)
         self.timeline.dwells[-1].end_sample = self.timeline.samples
         self._collect(on_reading, joiner, has_ended=True)
@@ -77,6 +84,10 @@ class Watch:
                 " or fewer ",
                 Option("averages"),
             )
+
+    def _let_source_on(self) -> None:
+        if self.analysis.source.can_wait():
+            self.timeline.limit = self.done + self.lead
 
     def _collect(
         self, on_reading: Callable[[Reading], None], joiner: Joiner, has_ended: bool

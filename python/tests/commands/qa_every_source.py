@@ -18,6 +18,7 @@ from scipy.signal import welch
 from tests import support as qa
 from tests.blocks.tuner.reference import filtered
 from tests.support import packets as pk
+from tests.support.bursts import logged_spectra
 from tests.support.commands import run
 from tests.support.feeds import next_frame, tone, wait_for_status
 from tests.support.results import SPLIT, ResultCase
@@ -75,6 +76,19 @@ class EveryCommand:
         expected = filtered(self.samples, RATE, 125e3, 125e3)
         turn = np.angle(np.vdot(got, expected)) * self.any_phase
         self.assertLess(abs(got * np.exp(1j * turn) - expected).max(), 1e-4)
+
+    def test_monitor(self):
+        flags = "--averages", 1, "--out", self.out
+        self.assertEqual(run("monitor", self.source(), *TUNING, *STRETCH, *flags)[0], 0)
+        ((_, hertz, levels),) = logged_spectra(self.out)
+        expected = 10 * np.log10(spectrum(self.samples) / (1.5 * RATE / 1024) + 1e-30)
+        clear = expected > expected.max() - 60
+        np.testing.assert_allclose(levels[clear], expected[clear], 0, 0.015)
+        self.assertEqual(hertz[512], CENTRE)
+
+    def test_extract(self):
+        out = self.succeed("extract", self.source(), *TUNING, *STRETCH)
+        self.assertIn(" in 0.25 s, 0 dropped", out)
 
     def test_view(self):
         def window(make_feed, _):

@@ -42,7 +42,9 @@ def place(name, variables=(), **parameters):
 
 def defaults(block_class):
     """A constructor's default arguments, from the signature that pybind11 writes."""
-    found = re.findall(r"(\w+): [\w. |]+ = (\(\)|[^,)]+)", block_class.__init__.__doc__)
+    found = re.findall(
+        r"(\w+): [\w. |[\]]+ = (\(\)|[^,)]+)", block_class.__init__.__doc__
+    )
     return {name: ast.literal_eval(value) for name, value in found}
 
 

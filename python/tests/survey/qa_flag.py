@@ -7,7 +7,6 @@ import json
 import os
 import sys
 import tarfile
-import time
 import tracemalloc
 import unittest
 from contextlib import closing
@@ -17,10 +16,10 @@ from unittest import mock
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
 from gnuradio.gpudsp.errors import GpudspError
-from gnuradio.gpudsp.sources import open_reader, synthetic
+from gnuradio.gpudsp.sources import Options, open_reader, synthetic
 from gnuradio.gpudsp.survey import Settings, decibels, measure
-from gnuradio.gpudsp.survey.events import EventFinder
-from gnuradio.gpudsp.survey.patches import Scales
+from scipy import ndimage
+from scipy.signal import spectrogram
 
 from tests import support as qa
 from tests.support.commands import CommandCase, needs_sigmf, run
@@ -49,81 +48,6 @@ def add_band(samples, low, high, decibels_over_noise, start, stop):
 
 def boxes(events):
     return [(e.start, e.start + e.samples, e.low, e.high) for e in events]
-
-
-class EventsOfAMask(qa.TestCase):
-    """Boxes are (first row, row after, first channel, channel after, excess)."""
-
-    def find(self, *drawn, rows=1500, seed=0, kept=1.0):
-        random = np.random.default_rng(seed)
-        power = random.gamma(16, 1 / 16, (rows, 512)).astype(np.float32)
-        mask = power > 2.2  # lone pixels of noise
-        for start, stop, low, high, excess in drawn:
-            part = np.s_[start:stop, low:high]
-            power[part] += excess
-            mask[part] |= random.random(mask[part].shape) < kept
-        finder = EventFinder(Scales(512, 256, looks=16, rows_alike=1, channels_alike=1))
-        for piece in np.split(np.arange(rows), np.sort(random.integers(rows, size=9))):
-            finder.add(power[piece], np.ones_like(power[piece]), mask[piece])
-        return sorted((p.start, p.stop, *p.occupied()) for p in finder.finish())
-
-    def assert_found(self, *drawn, tolerance=1, **options):
-        expected = sorted(box[:4] for box in drawn)
-        np.testing.assert_allclose(self.find(*drawn, **options), expected, 0, tolerance)
-
-    def test_bursts_cross_carriers(self):
-        carriers = [(0, 1500, 110, 112, 2), (0, 1500, 130, 142, 1000)]
-        for rows in (1, 20, 127, 128, 400):
-            with self.subTest(rows=rows):
-                bursts = [(at, at + rows, 100, 180, 30) for at in (380, 890)]
-                self.assert_found(*carriers, *bursts)
-
-    def test_a_burst_on_top_of_a_weak_carrier(self):
-        self.assert_found((0, 1500, 50, 52, 1), (700, 720, 50, 52, 500))
-
-    def test_carriers_that_start_and_stop(self):
-        self.assert_found((100, 700, 50, 53, 9), (720, 1400, 50, 53, 9))
-
-    def test_a_faint_carrier_that_the_flagger_loses_for_a_block(self):
-        found = self.find((0, 512, 50, 51, 0.2), (768, 1500, 50, 51, 0.2))
-        self.assertEqual(found, [(0, 1500, 50, 51)])
-
-    def test_a_drifting_carrier(self):
-        for rows in (5, 20, 50, 100):
-            with self.subTest(rows=rows):
-                steps = [
-                    (at, at + rows, 9 + at // rows, 13 + at // rows, 9)
-                    for at in range(0, 1500, rows)
-                ]
-                self.assertEqual([box[:2] for box in self.find(*steps)], [(0, 1500)])
-
-    def test_ragged_bursts(self):
-        for rows in (30, 200, 600):
-            for kept in (0.4, 0.7):
-                with self.subTest(rows=rows, kept=kept):
-                    self.assert_found(
-                        (370, 370 + rows, 200, 260, 3), kept=kept, tolerance=2
-                    )
-
-    def test_branches_that_meet_in_a_later_strip(self):
-        arms = [(330, 420, low, low + 3, 9) for low in (100, 150, 200)]
-        self.assertEqual(
-            self.find(*arms, (420, 425, 100, 203, 9)), [(330, 425, 100, 203)]
-        )
-
-    def test_a_train_of_pulses(self):
-        self.assert_found(*[(at, at + 4, 20, 30, 9) for at in range(0, 1500, 8)])
-
-    def test_side_lobes_belong_to_their_burst(self):
-        lobes = [(50, 80, low, low + 2, 2) for low in (170, 185, 255, 270)]
-        self.assertEqual(self.find((50, 80, 200, 240, 900), *lobes), [(50, 80, 200, 240)])
-
-    def test_flagged_noise_is_no_event_and_joins_nothing(self):
-        lines = [(0, 1500, 30, 31, 0), (105, 106, 0, 512, 0), (100, 164, 310, 311, 0)]
-        bursts = [(100, 110, 20, 40, 9), (100, 110, 300, 320, 9), (150, 160, 300, 320, 9)]
-        np.testing.assert_allclose(
-            self.find(*lines, *bursts), [b[:4] for b in bursts], 0, 3
-        )
 
 
 @qa.on_every_device
@@ -226,44 +150,47 @@ class Recordings(qa.TestCase):
             peaks.append(tracemalloc.get_traced_memory()[1])
         self.assertLess(peaks[1], peaks[0] + (6 << 20))
 
-    def test_memory_does_not_follow_a_backlog_in_large_rings(self):
-        def peak(device, pauses):
-            def slowly(*arguments):
-                time.sleep(pauses.pop() if pauses else 0)
-                add(*arguments)
+    def test_a_fault_of_the_detector_is_raised(self):
+        def faulty(*arguments, **options):
+            return mock.Mock(wraps=make(*arguments, **options), error=lambda: "no card")
 
-            tracemalloc.reset_peak()
-            reader = ArrayReader(noise(1 << 16), False, most=1 << 16, repeats=80)
-            with mock.patch.object(EventFinder, "add", slowly):
-                measure(reader, Settings(1024, 0, "hann", 1, device, sensitivity=1))
-            return tracemalloc.get_traced_memory()[1]
-
-        add = EventFinder.add
-        tracemalloc.start()
-        self.addCleanup(tracemalloc.stop)
-        self.assertLess(peak("test", [1]), peak("cpu", []) + (6 << 20))
-
-    def test_faults_are_raised(self):
-        make = gpudsp.rfi_flagger
-
-        def faulty(**options):
-            return mock.Mock(wraps=make(**options), error=lambda: "no card")
-
+        make = gpudsp.signal_detector
         with (
-            mock.patch.object(gpudsp, "rfi_flagger", faulty),
+            mock.patch.object(gpudsp, "signal_detector", faulty),
             self.assertRaisesRegex(GpudspError, "^no card$"),
         ):
             flag(noise(5000))
-        endless = ArrayReader(noise(10_000), False, repeats=10**12)
-        with (
-            mock.patch.object(EventFinder, "add", side_effect=MemoryError),
-            self.assertRaises(MemoryError),
-        ):
-            measure(endless, Settings(sensitivity=1))
 
-    def events_of(self, source):
-        with closing(open_reader(source)) as reader:
-            survey = measure(reader, Settings(sensitivity=1))
+    def test_a_strong_wide_steady_signal_is_occupied(self):
+        samples = noise(1 << 20)[::-1].copy()
+        add_band(samples, -3.3e5, -1.7e5, 30, 0, len(samples))
+        survey = flag(samples, nfft=1024, averages=None)
+        away, occupancy = abs(survey.frequencies + 2.5e5), survey.flags.occupancy
+        self.assertGreater(occupancy[away < 7.9e4].min(), 0.99)
+        self.assertLess(occupancy[away > 9e4].mean(), 0.01)
+        (event,) = survey.flags.events
+        self.assertAlmostEqual(event.snr_db, 30, delta=0.3)
+        self.assertAlmostEqual(event.power / (1000 * 2 * 0.16), 1, delta=0.02)
+
+    def test_a_thousand_carriers(self):
+        bins = np.zeros(1 << 15, complex)
+        bins[np.arange(1000) * 32 + 9] = np.exp(
+            2j * np.pi * np.random.default_rng(0).random(1000)
+        )
+        samples = noise(1 << 20) + np.tile(np.fft.ifft(bins) * 6000, 32).astype(
+            np.complex64
+        )
+        events = flag(samples, nfft=1 << 15, averages=None).flags.events
+        np.testing.assert_allclose(
+            [(event.low + event.high) / 2 for event in events],
+            np.sort(np.fft.fftfreq(1 << 15, 1 / RATE)[bins != 0]),
+            0,
+            RATE / (1 << 15),
+        )
+
+    def events_of(self, source, options=None, averages=None):
+        with closing(open_reader(source, options)) as reader:
+            survey = measure(reader, Settings(averages=averages, sensitivity=1))
         events = np.array(boxes(survey.flags.events)) - [0, 0, *2 * [survey.centre]]
         events[:, :2] /= survey.rate
         steady = np.array([event.steady for event in survey.flags.events])
@@ -294,6 +221,42 @@ class Recordings(qa.TestCase):
         np.testing.assert_allclose(central[:, 2:], [(-130e3, 130e3)] * 2, 0, 80e3)
         np.testing.assert_allclose(steady[:, :2], [(0, 0.655)] * len(steady), 0, 0.002)
         self.assertGreater(len(steady), 5)
+
+    @unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
+    def test_both_wmbus_bursts_at_any_averages(self):
+        for averages in range(1, 17):
+            with self.subTest(averages=averages):
+                bursts, _ = self.events_of(
+                    f"{RECORDINGS}/wmbus_868.95M_1.6Msps.cu8", averages=averages
+                )
+                central = bursts[(bursts[:, 2] < 100e3) & (bursts[:, 3] > -100e3)]
+                slack = max(2 * averages * 512 / 1.6e6, 0.001)
+                np.testing.assert_allclose(
+                    central[:, :2], [(0.239, 0.246), (0.456, 0.470)], 0, slack
+                )
+
+    @unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
+    def test_meter_bursts_one_by_one(self):
+        path, rate = f"{RECORDINGS}/meters_hopping.cu8", 2359296
+        # The strong ones, by SciPy: where a band of 100 kHz stays 13 dB over the noise.
+        samples = (np.fromfile(path, np.uint8) - 127.5).view(complex)
+        hertz, seconds, power = spectrogram(
+            samples, rate, "hann", 1024, 512, detrend=False, return_onesided=False
+        )
+        hertz, power = np.fft.fftshift(hertz), np.fft.fftshift(power, 0)
+        smooth = ndimage.uniform_filter(power, (44, 3))
+        labels, count = ndimage.label(smooth > 20 * np.median(smooth))
+        peaks = ndimage.maximum_position(
+            ndimage.uniform_filter(power, (44, 25)), labels, range(1, count + 1)
+        )
+        self.assertGreaterEqual(count, 9)
+        bursts, _ = self.events_of(path, Options(rate=rate, freq=912.6e6))
+        for column, row in peaks:
+            is_there = (bursts[:, 0] < seconds[row]) & (seconds[row] < bursts[:, 1])
+            is_there &= (bursts[:, 2] < hertz[column]) & (hertz[column] < bursts[:, 3])
+            ((start, stop, low, high),) = bursts[is_there]
+            self.assertLess(stop - start, 0.009)
+            self.assertLess(high - low, 450e3)
 
 
 class Command(CommandCase):
@@ -366,6 +329,16 @@ class Command(CommandCase):
                 with self.subTest(starts=starts, flags=flags, source=source.name):
                     self.scan("--flag", *flags, source=source)
                     self.assert_burst_at(burst)
+
+    def test_events_have_their_levels_and_the_time_of_their_capture(self):
+        self.scan("--flag", source=self.sigmf([0, 30_000], 0))
+        (burst,) = json.loads((self.out / EVENTS).read_text())["annotations"]
+        self.assertAlmostEqual(burst["gpudsp:snr_db"], 20, delta=1)
+        self.assertAlmostEqual(burst["gpudsp:power_db"], 10 * np.log10(20), delta=1)
+        micros = burst["core:sample_start"] - 30_000
+        self.assertEqual(
+            burst["gpudsp:utc"], f"2026-03-04T05:06:07.{micros:06}".rstrip("0") + "Z"
+        )
 
     @needs_sigmf
     def test_the_sigmf_package_validates_it(self):

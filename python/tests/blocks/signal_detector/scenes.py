@@ -124,6 +124,14 @@ def band(seed, occupied, averages, snr_db=10):
     return psd.process(samples.astype(np.complex64)), truths
 
 
+def drawn(*boxes):
+    """Noise of 16 looks. A box is a range of rows, one of bins, and a level."""
+    power = np.random.default_rng(0).gamma(16, 1 / 16, (1500, 512)).astype(np.float32)
+    for start, stop, low, high, level in boxes:
+        power[start:stop, low:high] += level
+    return power
+
+
 def detect(spectra, **options):
     """The finished signals, with their edges in bins."""
     detector = gpudsp.signal_detector(spectra.shape[1], first_freq=0.5, **options)
