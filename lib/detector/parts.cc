@@ -102,9 +102,16 @@ private:
         const int slack = whole.snr < weak_snr ? whole.high - whole.low + 2 : 2;
         const bool is_dense =
             2 * whole.width >= whole.high - whole.low && whole.snr >= weak_snr;
-        return (seen.gap <= 2 || is_dense) &&
-               d_part.snr <= 3 * std::max(whole.snr, whole.peak / 2) &&
-               d_part.low >= whole.low - slack && d_part.high <= whole.high + slack;
+        const bool is_in_band =
+            d_part.low >= whole.low - slack && d_part.high <= whole.high + slack;
+        const bool is_alike = d_part.snr <= 3 * std::max(whole.snr, whole.peak / 2);
+        // Where the width keeps changing, a scrap may be of any level, or jut out.
+        const bool is_fringe = whole.peakedness > 1.5 &&
+                               whole.length() > 8 * d_part.length() &&
+                               d_part.power < whole.power / 2 &&
+                               d_part.high > whole.low && d_part.low < whole.high;
+        return (is_in_band && is_alike && (seen.gap <= 2 || is_dense)) ||
+               (is_fringe && seen.gap <= 2);
     }
 
     /// Keying spreads power that falls with the square of the distance. A clear signal at
@@ -125,9 +132,11 @@ private:
         const bool is_with_stop =
             whole.stop < d_end && d_part.stop >= whole.stop - blur();
         const bool is_timed = is_brief || is_with_start || is_with_stop;
-        const bool is_click = d_part.length() <= 2;
+        const bool is_click = d_part.length() <= 3;
+        const bool is_splash =
+            seen.gap <= 2 && d_part.high - d_part.low <= 2 * (whole.high - whole.low);
         return (d_part.snr < weak_snr && (is_timed || seen.gap <= 2)) ||
-               (is_click && is_timed) || is_mirrored(whole);
+               (is_click && (is_timed || is_splash)) || is_mirrored(whole);
     }
 
     bool is_mirrored(const outline& whole) const
@@ -176,7 +185,43 @@ private:
     const std::int64_t d_end;
 };
 
+/// `is_spread` tells that the level at the carrier has changed.
+bool goes_on_as(const outline& whole, const outline& part, bool is_spread)
+{
+    const int whole_width = whole.high - whole.low;
+    const int part_width = part.high - part.low;
+    if (std::abs(whole.centre - part.centre) > 1 + (whole_width + part_width) / 6.0 ||
+        whole.start >= part.start - 2 || whole.stop < part.start) {
+        return false;
+    }
+    const double share = part.power / whole.power;
+    const bool may_be_sidebands = whole.stop >= part.stop &&
+                                  part_width <= 4 * whole_width + 8 &&
+                                  (whole_width <= 4 || whole.peakedness > 1.5);
+    // A burst on a line that was always there, as at DC, is no part of it.
+    return share < 0.3
+               ? may_be_sidebands
+               : share < 3 && (is_spread || (may_be_sidebands && whole.start > 0));
+}
+
 } // namespace
+
+piece* carrier_of(piece& later, const channel_runs& listed)
+{
+    const outline& part = later.whole();
+    const int reach = 1 + (part.high - part.low) / 6;
+    const int centre = int(std::lround(part.centre));
+    for (int channel = centre - reach; channel <= centre + reach; ++channel) {
+        for (const run* each : listed.of(channel)) {
+            if (each->owner != nullptr && each->owner != &later &&
+                each->start < part.start && each->stop >= part.start &&
+                goes_on_as(each->owner->whole(), part, each->stop < part.stop)) {
+                return each->owner;
+            }
+        }
+    }
+    return nullptr;
+}
 
 belonging whole_of(piece& part, const channel_runs& listed, std::int64_t end)
 {

@@ -14,4 +14,8 @@ struct belonging {
 /// null if it is one of its own. `end` is the last row that is known.
 belonging whole_of(piece& part, const channel_runs& listed, std::int64_t end);
 
+/// The piece whose carrier `later` goes on with, or spreads into sidebands, if any. That
+/// is how speech modulates a transmitter.
+piece* carrier_of(piece& later, const channel_runs& listed);
+
 } // namespace gr::gpudsp::detector

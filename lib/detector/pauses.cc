@@ -6,15 +6,19 @@
 namespace gr::gpudsp::detector {
 namespace {
 
-constexpr double weak_row = 0.35; ///< of the usual row's power
-constexpr std::int64_t parting_rows = 2;
+constexpr double weak_row = 0.35;     ///< of the usual row's power
+constexpr double pause_evidence = 14; ///< that noise does not make in a signal
+constexpr std::int64_t least_parting_rows = 2;
 
 class row_powers
 {
 public:
     explicit row_powers(const piece& whole)
     {
+        double absence = 0; // the evidence of all its rows, if it were off in them
         for (const auto& each : whole.runs) {
+            absence += each->looks *
+                       (std::log1p(each->level()) - each->level() / (1 + each->level()));
             const auto rows = double(each->length() - std::int64_t(each->dips.size()));
             const double level = each->level_sum / std::max(rows, 1.0);
             add(each->start, each->stop, level);
@@ -27,7 +31,12 @@ public:
         for (auto& [row, change] : d_steps) {
             change = std::max(power += change, 0.0);
         }
+        const auto rows = double(all().second - all().first);
+        const auto needed = std::min(std::ceil(pause_evidence * rows / absence), rows);
+        parting_rows = std::max(std::int64_t(needed), least_parting_rows);
     }
+
+    std::int64_t parting_rows = 0;
 
     row_span all() const { return { d_steps.front().first, d_steps.back().first }; }
 
@@ -100,8 +109,8 @@ std::vector<std::int64_t> pauses_in(const piece& whole)
         const row_span between(n > 0 ? spans[n - 1].second : first,
                                n < strong ? spans[n].first : last);
         for (const row_span& weak : powers.strong_in(between)) {
-            if ((n == 0 || weak.first >= between.first + parting_rows) &&
-                (n == strong || weak.second <= between.second - parting_rows) &&
+            if ((n == 0 || weak.first >= between.first + powers.parting_rows) &&
+                (n == strong || weak.second <= between.second - powers.parting_rows) &&
                 weak.second - weak.first >= shortest_weak) {
                 spans.push_back(weak);
             }

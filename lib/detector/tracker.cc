@@ -32,11 +32,12 @@ void tracker::add(const tile_report& tile)
     d_grouped = d_is_last ? d_known : d_known - d_steady_rows;
     group_runs(d_runs.take_new(d_grouped), d_runs, d_steady_rows, d_pieces);
 
+    follow_carriers();
+
     piece_list ended;
     piece_list lasting;
     for (std::size_t n = 0; n < d_pieces.size(); ++n) { // they grow meanwhile
         piece& each = *d_pieces[n];
-        each.forget_outline();
         if (each.runs.empty()) {
             continue;
         }
@@ -88,18 +89,18 @@ bool tracker::has_ended(piece& each)
         return one.is_listed && one.hidden_to + linking_rows >= d_grouped;
     };
     double level_sum = 0;
-    double pixels = 0;
-    double strongest_alive = 0;
+    double alive = 0;
+    row_span rows = { INT64_MAX, 0 };
     bool is_still_on = false;
     for (const auto& one : each.runs) {
         level_sum += one->level_sum;
-        pixels += one->rows;
+        rows = { std::min(rows.first, one->start), std::max(rows.second, one->stop) };
         if (is_alive(*one)) {
-            strongest_alive = std::max(strongest_alive, one->level());
+            alive += one->level();
             is_still_on = is_still_on || one->stop == d_known;
         }
     }
-    if (strongest_alive * level_step > level_sum / pixels) {
+    if (alive * 2 * level_step > level_sum / double(rows.second - rows.first)) {
         return false;
     }
     if (is_still_on) {
@@ -119,6 +120,27 @@ bool tracker::has_ended(piece& each)
 double tracker::evidence_of(const piece& each) const
 {
     return each.evidence(d_channels_alike) * d_sensitivity;
+}
+
+void tracker::follow_carriers()
+{
+    piece_list fresh;
+    for (const auto& each : d_pieces) {
+        each->forget_outline();
+        if (!each->is_known() && !each->is_finished &&
+            evidence_of(*each) >= least_evidence) {
+            fresh.push_back(each.get());
+        }
+    }
+    std::stable_sort(fresh.begin(), fresh.end(), [](piece* a, piece* b) {
+        return a->whole().start < b->whole().start;
+    });
+    for (piece* each : fresh) {
+        if (piece* carrier = carrier_of(*each, d_runs)) {
+            carrier->take(*each);
+            carrier->forget_outline();
+        }
+    }
 }
 
 // The strongest go first, so that a lobe's scraps find it in its signal.

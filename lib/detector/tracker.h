@@ -35,6 +35,7 @@ private:
     void cut_at_pauses(piece& each);
     bool has_ended(piece& each);
     double evidence_of(const piece& each) const;
+    void follow_carriers();
     void give_to_wholes(piece_list& parts);
     bool is_lasting(piece& each) const;
     void announce(piece& each);

@@ -85,7 +85,8 @@ def save(figure: Any, file: BinaryIO) -> None:
         warnings.filterwarnings(
             "ignore", "Glyph .* missing|Matplotlib currently does not"
         )
-        figure.savefig(file, format="png")
+        # The usual level is much slower, and saves a tenth.
+        figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})
 
 
 def _add_axes(figure: Any, left: int, width: int, height: int) -> Any:

@@ -12,6 +12,7 @@ from gnuradio import gpudsp, gr_unittest
 
 from tests import support as qa
 from tests.blocks.signal_detector import scenes
+from tests.support.transmitters import hiss
 
 
 def found_share(seeds, averages, snr_db=10, **options):
@@ -57,6 +58,20 @@ class Quality(qa.TestCase):
         share, signals, strays = found_share(range(100, 112), 4, device=self.device)
         self.assertGreaterEqual(share, 0.98)
         self.assertLess(strays, signals / 50)
+
+    def test_speech_does_not_break_up_a_transmission(self):
+        random, time = np.random.default_rng(101), np.arange(3_000_000) / 1e6
+        syllables = np.maximum(np.sin(np.arange(24_000) / 300), 0)
+        speech = np.convolve(random.standard_normal(24_000), np.hanning(9) / 4, "same")
+        audio = np.interp(time, np.arange(24_000) / 8000, speech * syllables)
+        wave = np.exp(2j * np.pi * np.cumsum(2e5 + 3e3 * audio) / 1e6) * (
+            abs(time - 1.5) < 1
+        )
+        psd = gpudsp.welch_psd(1024, averages=16, device=self.device)
+        for amplitude in (0.005, 0.05, 0.3):
+            samples = np.complex64(amplitude * wave + hiss(len(time), -40))
+            (found,) = scenes.detect(psd.process(samples), device=self.device)
+            np.testing.assert_allclose((found.start, found.length), (61, 244), 0, 2)
 
     def test_noise_has_no_events(self):
         self.assertEqual(false_events(2e8, 1, device=self.device), 0)
