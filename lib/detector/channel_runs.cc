@@ -35,6 +35,8 @@ void note_dips(run& found, const tile_report::entry& segment)
 void channel_runs::add(const tile_report& tile)
 {
     cast_shadows(tile);
+    std::rotate(d_tile_peaks.begin(), d_tile_peaks.end() - 1, d_tile_peaks.end());
+    d_tile_peaks[0] = 0;
     for (const tile_report::entry& segment : tile.segments) {
         const int shaded =
             __builtin_popcountll(d_shadows[segment.channel] & rows_of(segment, tile));
@@ -51,7 +53,9 @@ void channel_runs::add(const tile_report& tile)
         found.excess += segment.excess;
         found.floor += segment.floor;
         found.last_level = segment.level;
+        d_tile_peaks[0] = std::max(d_tile_peaks[0], segment.level);
     }
+    d_highest = *std::max_element(d_tile_peaks.begin(), d_tile_peaks.end());
 }
 
 // The skirts of many bursts would else add up to a faint signal that lasts.

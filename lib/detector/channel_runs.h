@@ -3,6 +3,8 @@
 
 #include "detector/run.h"
 
+#include <array>
+
 namespace gr::gpudsp::detector {
 
 /// The recent runs of each channel.
@@ -20,6 +22,9 @@ public:
         return channel >= 0 && channel < channels() ? d_lists[channel] : d_none;
     }
 
+    /// No listed run has a higher level.
+    float highest_level() const { return d_highest; }
+
     /// Extends runs by a tile's segments, or begins new ones.
     void add(const tile_report& tile);
     /// Hands over the new runs that start before this row. They stay listed.
@@ -36,6 +41,8 @@ private:
     std::vector<std::vector<run*>> d_lists;
     /// For each channel, a bit for each row of the tile in which a burst is near.
     std::vector<std::uint64_t> d_shadows;
+    std::array<float, 32> d_tile_peaks = {}; ///< of the last tiles
+    float d_highest = 0;
     const std::vector<run*> d_none;
     const std::int64_t d_steady_rows;
     std::vector<std::unique_ptr<run>> d_new;

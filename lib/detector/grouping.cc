@@ -119,12 +119,13 @@ private:
         const std::int64_t both = std::min(std::min(fresh.stop, other.stop) -
                                                std::max(fresh.start, other.start) + drift,
                                            std::min(fresh.length(), other.length()));
-        if (both >= 0) {
+        const double ratio =
+            std::max(fresh.level() / other.level(), other.level() / fresh.level());
+        if (both >= 0 && (is_next || ratio < level_step)) {
             // One channel may miss a pause that its neighbour shows.
             const std::int64_t shorter = std::min(fresh.length(), other.length());
             const std::int64_t longer = std::max(fresh.length(), other.length());
-            const double ratio = fresh.level() / other.level();
-            const bool may_bridge = is_next && std::max(ratio, 1 / ratio) < 5 &&
+            const bool may_bridge = is_next && ratio < 5 &&
                                     std::min(fresh.level(), other.level()) > 1.6 &&
                                     longer < 2 * d_steady_rows &&
                                     (longer < d_steady_rows || longer < 4 * shorter);

@@ -7,7 +7,13 @@ namespace gr::gpudsp::detector {
 namespace {
 
 constexpr double weak_snr = 4;
+constexpr double lobe_depth = 4;            ///< the least, under the peak of its signal
 constexpr std::size_t most_neighbours = 24; ///< on each side
+
+bool is_tone(const outline& shape)
+{
+    return shape.high - shape.low < 2.25 * shape.peakedness;
+}
 
 /// Another piece, as seen along one row.
 struct neighbour {
@@ -31,7 +37,7 @@ public:
                 const outline& whole = other.owner->whole();
                 if ((best.whole == nullptr || whole.power > best.whole->whole().power) &&
                     belongs_to(whole, other)) {
-                    best = { other.owner, is_twin(whole, other) };
+                    best = { other.owner, is_twin(whole, other) || is_other_tone(whole) };
                 }
             }
         }
@@ -46,8 +52,11 @@ private:
 
     std::vector<neighbour> neighbours(int way) const
     {
+        const int width = d_part.high - d_part.low;
+        const bool may_be_lobe =
+            !d_piece.is_finished && d_listed.highest_level() >= lobe_depth * d_part.snr;
         const int reach =
-            d_part.high - d_part.low + std::max(d_listed.channels() / 2, 64);
+            4 * width + (may_be_lobe ? std::max(d_listed.channels() / 2, 64) : 8);
         std::vector<neighbour> found;
         int own = 0;
         // What is far away matters only if it is wide.
@@ -89,6 +98,9 @@ private:
 
     bool belongs_to(const outline& whole, const neighbour& seen) const
     {
+        if (is_other_tone(whole)) {
+            return true;
+        }
         if (whole.energy() < d_part.energy() || d_part.start < whole.start - blur() ||
             d_part.stop > whole.stop + blur()) {
             return false;
@@ -121,7 +133,7 @@ private:
         const double distance = seen.distance + whole.width / 2;
         const double skirt =
             whole.power * std::max(whole.width, 3.0) / (2 * distance * distance);
-        if (d_part.snr > std::min(skirt, whole.peak / 4)) {
+        if (d_part.snr > std::min(skirt, whole.peak / lobe_depth)) {
             return false;
         }
         // Much else may happen beside a signal that lasts.
@@ -158,14 +170,12 @@ private:
         return false;
     }
 
-    /// What begins and ends with the whole is the same signal if the two touch, or if
-    /// they are the rounded humps of FSK. Plain tones and flat blocks stay apart.
+    /// What begins and ends with the whole is the same signal if the two touch, if it is
+    /// a sideband, or if they are the rounded humps of FSK. Plain tones and flat blocks
+    /// stay apart.
     bool is_twin(const outline& whole, const neighbour& seen) const
     {
-        const auto is_tone = [](const outline& each) {
-            return each.high - each.low < 2.25 * each.peakedness;
-        };
-        const auto is_hump = [&](const outline& each) {
+        const auto is_hump = [](const outline& each) {
             return !is_tone(each) && each.peakedness > 1.3;
         };
         const int apart = std::max(whole.low - d_part.high, d_part.low - whole.high);
@@ -175,8 +185,22 @@ private:
             return false;
         }
         return (apart <= 1 && !(is_tone(whole) && is_tone(d_part))) ||
+               (apart <= 3 && is_tone(whole) && !is_tone(d_part) && is_mirrored(whole)) ||
                (is_hump(whole) && is_hump(d_part) && whole.power < 4 * d_part.power &&
                 seen.gap <= 3 * (d_part.high - d_part.low));
+    }
+
+    /// Where a spectrum is as short as a symbol, the tones of narrow FSK take turns.
+    bool is_other_tone(const outline& whole) const
+    {
+        const int apart = std::max(whole.low - d_part.high, d_part.low - whole.high);
+        return d_part.looks < 2.5 && apart <= 2 && d_part.high - d_part.low <= 7 &&
+               whole.high - whole.low <= 12 &&
+               whole.length() < 2 * std::int64_t(most_block_rows) &&
+               d_part.length() < 2 * std::int64_t(most_block_rows) &&
+               d_part.start <= whole.stop && whole.start <= d_part.stop &&
+               !(is_tone(whole) && is_tone(d_part)) && whole.snr < 3 * d_part.snr &&
+               d_part.snr < 3 * whole.snr;
     }
 
     piece& d_piece;

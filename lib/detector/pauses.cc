@@ -15,10 +15,8 @@ class row_powers
 public:
     explicit row_powers(const piece& whole)
     {
-        double absence = 0; // the evidence of all its rows, if it were off in them
+        d_steps.reserve(2 * whole.runs.size());
         for (const auto& each : whole.runs) {
-            absence += each->looks *
-                       (std::log1p(each->level()) - each->level() / (1 + each->level()));
             const auto rows = double(each->length() - std::int64_t(each->dips.size()));
             const double level = each->level_sum / std::max(rows, 1.0);
             add(each->start, each->stop, level);
@@ -31,17 +29,12 @@ public:
         for (auto& [row, change] : d_steps) {
             change = std::max(power += change, 0.0);
         }
-        const auto rows = double(all().second - all().first);
-        const auto needed = std::min(std::ceil(pause_evidence * rows / absence), rows);
-        parting_rows = std::max(std::int64_t(needed), least_parting_rows);
     }
-
-    std::int64_t parting_rows = 0;
 
     row_span all() const { return { d_steps.front().first, d_steps.back().first }; }
 
     /// The stretches of these rows that are not weak among them.
-    std::vector<row_span> strong_in(row_span rows) const
+    std::vector<row_span> strong_in(row_span rows, std::int64_t parting_rows) const
     {
         // The roots keep a faint tail from lowering the mean, and a click from lifting
         // it.
@@ -88,13 +81,25 @@ private:
     std::vector<std::pair<std::int64_t, double>> d_steps; ///< from each row on
 };
 
+/// The rows of a pause that cannot be chance.
+std::int64_t rows_that_part(const piece& whole, double rows)
+{
+    double absence = 0; // the evidence of all its rows, if it were off in them
+    for (const auto& each : whole.runs) {
+        const auto level = float(each->level());
+        absence += each->looks * (std::log1p(level) - level / (1 + level));
+    }
+    const double needed =
+        std::min(std::ceil(pause_evidence * rows / std::max(absence, 1.0)), rows);
+    return std::max(std::int64_t(needed), least_parting_rows);
+}
+
 } // namespace
 
 row_span strong_rows(const piece& whole)
 {
     const row_powers powers(whole);
-    const std::vector<row_span> spans = powers.strong_in(powers.all());
-    return { spans.front().first, spans.back().second };
+    return powers.strong_in(powers.all(), INT64_MAX).front();
 }
 
 // Between the strong stretches may lie weaker ones, unless those are mere tails.
@@ -103,14 +108,15 @@ std::vector<std::int64_t> pauses_in(const piece& whole)
     constexpr std::int64_t shortest_weak = 4;
     const row_powers powers(whole);
     const auto [first, last] = powers.all();
-    std::vector<row_span> spans = powers.strong_in(powers.all());
+    const std::int64_t parting_rows = rows_that_part(whole, double(last - first));
+    std::vector<row_span> spans = powers.strong_in(powers.all(), parting_rows);
     const std::size_t strong = spans.size();
     for (std::size_t n = 0; n <= strong; ++n) {
         const row_span between(n > 0 ? spans[n - 1].second : first,
                                n < strong ? spans[n].first : last);
-        for (const row_span& weak : powers.strong_in(between)) {
-            if ((n == 0 || weak.first >= between.first + powers.parting_rows) &&
-                (n == strong || weak.second <= between.second - powers.parting_rows) &&
+        for (const row_span& weak : powers.strong_in(between, parting_rows)) {
+            if ((n == 0 || weak.first >= between.first + parting_rows) &&
+                (n == strong || weak.second <= between.second - parting_rows) &&
                 weak.second - weak.first >= shortest_weak) {
                 spans.push_back(weak);
             }

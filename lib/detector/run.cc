@@ -98,6 +98,7 @@ outline outline_of(const piece& whole, row_span span)
     found.width = std::clamp<double>(pixels / rows, 1, core_high - core_low);
     found.peakedness = squares * (high - low);
     found.excess = total / rows;
+    found.looks = runs.front()->looks / runs.front()->rows;
     found.snr = band.excess / band.floor;
     for (const run* each : runs) {
         if (each->level() * 4 > found.snr) {
@@ -143,6 +144,7 @@ void piece::add(std::unique_ptr<run> more)
 {
     more->owner = this;
     runs.push_back(std::move(more));
+    forget_outline();
 }
 
 void piece::take(piece& other, bool as_lobe)
@@ -152,6 +154,9 @@ void piece::take(piece& other, bool as_lobe)
         for (auto& each : std::exchange(*from, {})) {
             to->emplace_back(std::move(each))->owner = this;
         }
+    }
+    if (!as_lobe) {
+        forget_outline();
     }
     id = id ? id : other.id;
     is_faint = !id && (is_faint || other.is_faint);

@@ -54,6 +54,7 @@ struct outline {
     double peakedness = 0; ///< 1 for a flat spectrum
     double excess = 0;     ///< of a row, in the input's unit
     double snr = 0;
+    double looks = 0;      ///< in a pixel
     std::int64_t held = 0; ///< the rows for which it keeps its channels
     int peak_channel = 0;
     std::int64_t peak_row = 0;

@@ -126,9 +126,11 @@ void tracker::follow_carriers()
 {
     piece_list fresh;
     for (const auto& each : d_pieces) {
+        if (each->is_finished) {
+            continue;
+        }
         each->forget_outline();
-        if (!each->is_known() && !each->is_finished &&
-            evidence_of(*each) >= least_evidence) {
+        if (!each->is_known() && evidence_of(*each) >= least_evidence) {
             fresh.push_back(each.get());
         }
     }
@@ -138,7 +140,6 @@ void tracker::follow_carriers()
     for (piece* each : fresh) {
         if (piece* carrier = carrier_of(*each, d_runs)) {
             carrier->take(*each);
-            carrier->forget_outline();
         }
     }
 }
@@ -158,9 +159,6 @@ void tracker::give_to_wholes(piece_list& parts)
     for (piece* each : signals) {
         if (const auto [whole, is_twin] = whole_of(*each, d_runs, d_known); whole) {
             whole->take(*each, !is_twin);
-            if (is_twin) {
-                whole->forget_outline();
-            }
         }
     }
 }

@@ -47,7 +47,7 @@ class Event:
 
     def levels(self) -> dict[str, float]:
         """Its power in dBFS and its SNR, as the files give them."""
-        power_db = float(decibels(np.array(self.power)))
+        power_db = 10 * math.log10(max(self.power, 10 ** (FLOOR_DB / 10)))
         return {"power_db": round(power_db, 2), "snr_db": round(self.snr_db, 2)}
 
     def annotation(self) -> Annotation:

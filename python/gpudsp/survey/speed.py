@@ -97,7 +97,7 @@ def main() -> None:
     args = parser.parse_args()
     samples, random = args.samples // _PIECE * _PIECE, np.random.default_rng(args.seed)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "band_1G_100000k.cs16")
+        path = Path(folder, "band_1000M_100000k.cs16")
         _write(path, band := _noise(random), samples)
         case("noise", "", parts=8)
         case("noise", "--flag", 0, parts=8)
