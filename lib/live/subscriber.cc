@@ -63,6 +63,12 @@ public:
         return clock::now() < d_other_key_until ? std::optional(d_key) : std::nullopt;
     }
 
+    bool start() override
+    {
+        d_last_tuning.reset();
+        return true;
+    }
+
     int work(int room, gr_vector_const_void_star&, gr_vector_void_star& out) override
     {
         if (source::downstream_is_done(*this)) {
@@ -152,10 +158,12 @@ private:
                d_header.tunings[d_tagged].sample < d_given + count;
              ++d_tagged) {
             const auto [sample, hz] = d_header.tunings[d_tagged];
-            add_item_tag(0,
-                         nitems_written(0) + before + std::max(sample, d_given) - d_given,
-                         pmt::intern("rx_freq"),
-                         pmt::from_double(hz));
+            const std::uint64_t at =
+                nitems_written(0) + before + std::max(sample, d_given) - d_given;
+            // Some senders repeat it in each message, which would restart every average.
+            if (std::exchange(d_last_tuning, hz) != hz) {
+                add_item_tag(0, at, pmt::intern("rx_freq"), pmt::from_double(hz));
+            }
         }
         d_given += count;
         return count;
@@ -173,6 +181,7 @@ private:
     std::string_view d_samples; ///< those of the message that are not yet given
     std::uint64_t d_given = 0;
     std::size_t d_tagged = 0;
+    std::optional<double> d_last_tuning; ///< in this run
 
     mutable std::mutex d_mutex; ///< guards the rest
     std::string d_key;

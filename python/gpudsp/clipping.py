@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Tells from `clip_meter`'s counts whether a signal is clipped."""
 
+import logging
 from collections import deque
 from typing import Any
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from .gpudsp_python import clip_meter
 from .sources import VectorSink
+
+log = logging.getLogger(__name__)
 
 _LEAST_SAMPLES, _LEAST_SHARE = 16, 1e-4
 _LEAST_PILE = 2  # times those just below, which span twice as many levels
@@ -39,6 +42,12 @@ class ClipWatch:
         samples, at_limit, below = np.sum(list(self._recent), axis=0)
         least = max(_LEAST_SAMPLES, _LEAST_SHARE * samples, _LEAST_PILE * below)
         return float(at_limit / samples) if at_limit >= least else 0.0
+
+
+def warn(name: str, share: float) -> None:
+    """Log it, if any of a source is clipped."""
+    if share:
+        log.warning("%s: %s", name, warning(share))
 
 
 def warning(share: float) -> str:

@@ -9,6 +9,7 @@ Ctrl-C.
 import argparse
 from contextlib import closing
 
+from .. import clipping
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
 from ..extracting import Cutter, Shelf
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
             count = _extract(args, source, watch, cutter)
         except OSError as error:
             raise GpudspError(f"cannot write to {args.out}: {error.strerror}") from None
+    clipping.warn(source.name, watch.analysis.clipping.share())
     warn_of_losses(cutter)
     print(
         f"{printable(source.name)}: {count} burst{'s' * (count != 1)} in "

@@ -12,7 +12,7 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from .. import flag_types
+from .. import clipping, flag_types
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
 from ..extracting import Cutter, Cutting, Shelf
@@ -93,6 +93,7 @@ def run(args: argparse.Namespace) -> None:
             monitor.store = _store(args, source, monitor, stack)
         monitor.run(lambda: lines.print(may_wait=not source.is_endless))
     lines.print(may_wait=not source.is_endless)
+    clipping.warn(source.name, monitor.watch.analysis.clipping.share())
     if monitor.store:
         warn_of_losses(monitor.store.cutter)
     seconds = monitor.watch.timeline.samples / source.rate

@@ -13,7 +13,8 @@ from pathlib import Path
 from .. import interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
-from ..monitoring.report import Period, gather
+from ..monitoring.reading import Period
+from ..monitoring.report import gather
 from .output import Results, prepare_folder
 
 

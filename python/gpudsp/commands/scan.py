@@ -66,8 +66,7 @@ def run(args: argparse.Namespace) -> None:
                 _write_events(source, survey, results)
             _write_pictures(survey, results)
             results.publish(_replaced(args.out, args.flag))  # the folder may have changed
-    if survey.clipped:
-        log.warning("%s: %s", survey.name, clipping.warning(survey.clipped))
+    clipping.warn(survey.name, survey.clipped)
     # Print last, so that a closed standard output costs no result.
     print(f"{printable(survey.name)}: {survey.summary()}")
     if survey.flags:

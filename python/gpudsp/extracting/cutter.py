@@ -106,13 +106,14 @@ class Cutter:
         scale = rate / source.rate
         first = min(round((event.start - start) * scale), len(samples))
         count = min(round(event.samples * scale), len(samples) - first)
+        began = times.parse(event.utc or "")
         return Burst(
             samples,
             rate,
             centre,
             source.skipped + start / source.rate,
-            event.utc
-            and times.later(event.utc, (start - event.start) / Fraction(source.rate)),
+            began
+            and times.from_seconds(sum(began) - (event.start - start) / source.rate),
             replace(event, start=first, samples=count),
         )
 

@@ -101,9 +101,9 @@ def _frame_with_time(report: Report) -> tuple[Any, Any, float]:
     figure, axes, hertz = _frame(report, WATERFALL_HEIGHT)
     ticks = dates.AutoDateLocator(timezone.utc, minticks=3, maxticks=12)
     axes.yaxis.set_major_locator(ticks)
-    axes.yaxis.set_major_formatter(
-        dates.ConciseDateFormatter(ticks, timezone.utc, show_offset=False)
-    )
+    form = "%H:%M:%S" if np.ptp(report.period) < 3600 else "%m-%d\n%H:%M"
+    axes.yaxis.set_major_formatter(dates.DateFormatter(form, timezone.utc))
+    axes.tick_params(axis="y", labelsize=9)
     axes.set_ylim(report.period.stop / _DAY_S, report.period.start / _DAY_S)
     axes.set_ylabel("Time (UTC)" if report.is_own else "Time, as logged")
     return figure, axes, hertz

@@ -5,48 +5,24 @@ The spectra are read twice: for the extent of the period, and then into its cell
 """
 
 import heapq
-import json
-import logging
 import math
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import GpudspError, brief
-from ..sources.formats import times
+from ..errors import GpudspError
 from ..survey.result import Values
 from ..survey.waterfall import MAX_COLUMNS, MAX_ROWS
 from . import rtl_power
 from .journal import EVENTS, OCCUPANCY
-
-log = logging.getLogger(__name__)
+from .reading import Mark, Period, read_heads, read_marks, read_spectra
 
 BUSY_DB = 6.0  # over a line's noise, where no occupancy was logged
 _NOISE_PERCENTILE = 10
 _MOST_EVENTS = 5000
-_LONGEST_LINE = 1 << 28
-
-
-class Period(NamedTuple):
-    """In seconds since 1970."""
-
-    start: float = -math.inf
-    stop: float = math.inf
-
-
-class Mark(NamedTuple):
-    """An event to draw."""
-
-    rank: float
-    start: float
-    stop: float
-    low: float
-    high: float
-    kind: str
 
 
 @dataclass(frozen=True)
@@ -75,17 +51,17 @@ def gather(place: Path, wanted: Period) -> Report:
     logged = [path for path in tables if is_folder and path.match(OCCUPANCY.format("*"))]
     spectra = [path for path in tables if path not in logged]
     grid = _Grid(spectra, wanted, place)
-    for head, values in _spectra(spectra, wanted):
+    for head, values in read_spectra(spectra, wanted):
         grid.add_levels(head, values)
         if not logged and np.isfinite(values).any():
             noise = np.nanpercentile(values, _NOISE_PERCENTILE)
             grid.add_occupancy(head, (values > noise + BUSY_DB).astype(float))
-    for head, values in _spectra(logged, wanted):
+    for head, values in read_spectra(logged, wanted):
         grid.add_occupancy(head, values)
     marks: list[Mark] = []
     events = 0
     paths = sorted(place.glob(EVENTS.format("*"))) if is_folder else []
-    for mark in _marks(paths, grid.period):
+    for mark in read_marks(paths, grid.period):
         events += 1
         (heapq.heappush if len(marks) < _MOST_EVENTS else heapq.heappushpop)(marks, mark)
     return Report(
@@ -108,7 +84,7 @@ class _Grid:
         self.lines = 0
         band, seen = None, 0.0  # the first band that was logged, and when it last was
         gaps: deque[float] = deque(maxlen=1000)
-        for head, _ in _heads(paths, wanted, warns=True):
+        for head, _ in read_heads(paths, wanted, warns=True):
             self.lines += 1
             first, last = min(first, head.seconds), max(last, head.seconds)
             low, high = (
@@ -167,89 +143,3 @@ class _Grid:
         if inside.any():
             peaks = np.fmax.reduceat(values, np.maximum(bins[:-1][inside], 0))
             row[inside] = np.fmax(row[inside], peaks)
-
-
-def _lines(path: Path) -> Iterator[str]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        yield from iter(lambda: file.readline(_LONGEST_LINE), "")
-
-
-def _heads(
-    paths: Sequence[Path], wanted: Period, warns: bool = False
-) -> Iterator[tuple[rtl_power.Head, str]]:
-    for path in paths:
-        bad = []
-        for number, line in enumerate(_lines(path), 1):
-            try:
-                head, rest = rtl_power.read_head(line)
-            except (ValueError, OverflowError):
-                bad += [number] if line.strip() else []
-                continue
-            if wanted.start <= head.seconds < wanted.stop:
-                yield head, rest
-        if bad and warns:
-            _warn(path, len(bad), bad[0])
-
-
-def _spectra(
-    paths: Sequence[Path], wanted: Period
-) -> Iterator[tuple[rtl_power.Head, Values]]:
-    for head, rest in _heads(paths, wanted):
-        try:
-            yield head, rtl_power.read_values(head, rest)
-        except ValueError as error:
-            log.warning(
-                "left out the line of %s: %s",
-                times.from_seconds(head.seconds),
-                brief(str(error)),
-            )
-
-
-def _marks(paths: Sequence[Path], period: Period) -> Iterator[Mark]:
-    """A signal whose end is not logged may still be on, so it lasts to the last."""
-    ongoing: dict[object, Mark] = {}
-
-    def is_inside(mark: Mark) -> bool:
-        return mark.stop >= period.start and mark.start < period.stop
-
-    for path in paths:
-        bad = []
-        for number, line in enumerate(_lines(path), 1):
-            try:
-                fields = json.loads(line)
-                start = sum(times.parse(fields["utc"]) or [math.nan])
-                mark = Mark(
-                    float(fields.get("snr_db", math.inf)),
-                    start,
-                    start + float(fields["duration_s"]),
-                    float(fields["low_hz"]),
-                    float(fields["high_hz"]),
-                    str(fields["kind"]),
-                )
-                key = int(fields.get("id", -1))
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                bad += [number] if line.strip() else []
-                continue
-            earlier = ongoing.pop(key, None)
-            is_same = earlier and not fields.get("ongoing") and mark.start <= earlier.stop
-            if earlier and not is_same and is_inside(earlier):
-                yield earlier  # of a run that was killed
-            if fields.get("ongoing"):
-                ongoing[key] = mark
-            elif is_inside(mark):
-                yield mark
-        if bad:
-            _warn(path, len(bad), bad[0])
-    yield from filter(
-        is_inside, (mark._replace(stop=period.stop) for mark in ongoing.values())
-    )
-
-
-def _warn(path: Path, count: int, first: int) -> None:
-    log.warning(
-        "%s: left out %d line%s that cannot be read, from line %d on",
-        path,
-        count,
-        "s" * (count > 1),
-        first,
-    )

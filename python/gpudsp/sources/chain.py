@@ -98,13 +98,13 @@ def run_paths(
     graph.disconnect_all()
     if interrupt and not source.position():
         raise interrupt
-    blocks = [each for path in paths for each in path]
-    for each in blocks:
-        if not isinstance(each, VectorSink) and (fault := each.error()):
+    sinks = [path[-1] for path in paths if hasattr(path[-1], "failure")]
+    for each in (each for path in paths for each in path):
+        if each not in sinks and (fault := each.error()):
             raise GpudspError(fault)
-    for each in blocks:
-        if isinstance(each, VectorSink) and each.failure:
-            raise each.failure
+    for sink in sinks:
+        if sink.failure:
+            raise sink.failure
     source.check_end()
 
 

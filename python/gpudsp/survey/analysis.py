@@ -34,7 +34,9 @@ class Analysis:
             settings.check_length(source.name, source.samples)
         self.source, self.settings = source, settings
         self.averages = settings.averages_for(source.samples)
-        settings.check_bins(source.sample_type.is_complex)
+        settings.check_bins(
+            source.sample_type.is_complex, "the detector" if restarts else "--flag"
+        )
         self._tag = "rx_freq" if restarts else ""
         self.psd = self.make_psd(self.averages, settings.device)
         self.device, self.rbw = str(self.psd.device()), float(self.psd.rbw())

@@ -149,8 +149,7 @@ class Survey:
             else f"centre {show(self.centre, 'Hz')}"
         )
         if self.tunings > 1:
-            low, high = (show(self.frequencies[end], "Hz", 7) for end in (0, -1))
-            tuning = f"{self.tunings} tunings for {low} to {high}"
+            tuning = f"{self.tunings} tunings"
         plural = "s" if self.segments > 1 else ""
         start = f" from {self.skipped:.10g} s" if self.skipped else ""
         return (

@@ -69,13 +69,12 @@ class Settings:
                 Option("nfft"),
             )
 
-    def check_bins(self, is_complex: bool) -> None:
-        """Refuse spectra that the blocks do not take."""
+    def check_bins(self, is_complex: bool, asker: str) -> None:
+        """Refuse spectra that the blocks do not take. `asker` is what wants signals."""
         bins = self.nfft if is_complex else self.nfft // 2 + 1
         if self.sensitivity is not None and not _LEAST_BINS <= bins <= _MOST_BINS:
             raise GpudspError(
-                f"finding signals needs {_LEAST_BINS} to {_MOST_BINS} frequency bins, "
-                "and this ",
+                f"{asker} needs {_LEAST_BINS} to {_MOST_BINS} frequency bins, and this ",
                 Option("nfft"),
                 f" gives {bins}",
             )

@@ -90,7 +90,7 @@ class Timeline(VectorSink):
         (samples,) = ports
         tags = self.get_tags_in_window(0, 0, len(samples))
         for tag in sorted(tags, key=lambda tag: int(tag.offset)):
-            self._note(int(tag.offset), pmt.symbol_to_string(tag.key), tag.value)
+            self._note(int(tag.offset), pmt.to_python(tag.key), tag.value)
         if self._needs_time:
             self._check_clock(len(samples))
         if self.keep:

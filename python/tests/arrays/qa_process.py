@@ -279,7 +279,9 @@ class Cases(qa.TestCase):
     def test_cover_every_block_that_has_an_engine(self):
         members = (getattr(gpudsp, name) for name in gpudsp.__all__)
         ours = {m for m in members if inspect.isclass(m) and issubclass(m, gpudsp.block)}
-        self.assertEqual({case[0] for case in CASES}, ours - {gpudsp.block})
+        # The detector has no output array, and its own tests compare its messages.
+        others = {gpudsp.block, gpudsp.signal_detector}
+        self.assertEqual({case[0] for case in CASES}, ours - others)
 
 
 if __name__ == "__main__":

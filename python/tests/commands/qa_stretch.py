@@ -111,7 +111,7 @@ class Results(StretchCase):
         self.assertEqual(self.channel()[1]["core:datetime"], "2027-01-01T00:00:00.025Z")
         self.succeed("scan", meta, "--capture", 1, "--start", 0.1)
         self.assert_scanned(samples[200_000:250_000], 1e6, 2e6)
-        command = ["scan", meta, "--out", self.out, "--start", 0.175]
+        command = ["split", meta, "--out", self.out, "--start", 0.175, *SPLIT]
         self.assert_fails(command, r"2 tunings, from 2 MHz to 3 MHz.*\(0 to 2\)")
 
     def test_events_keep_the_indices_of_the_whole_source(self):

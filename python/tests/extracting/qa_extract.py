@@ -15,7 +15,7 @@ from gnuradio.gpudsp.sources import Source, open_source
 
 from tests import support as qa
 from tests.support.bursts import AMPLITUDE, BURSTS, CENTRE, band, wave, write_sigmf
-from tests.support.commands import needs_sigmf
+from tests.support.commands import needs_sigmf, run
 from tests.support.results import ResultCase
 from tests.survey.qa_measure import RECORDINGS
 
@@ -170,7 +170,14 @@ class Files(ExtractCase):
         ):
             for kind in ("cu8", "cs16", "cf32"):
                 shutil.rmtree(self.out, ignore_errors=True)
-                self.succeed("extract", f"{RECORDINGS}/wmbus_{name}.cu8", "--as", kind)
+                run(
+                    "extract",
+                    f"{RECORDINGS}/wmbus_{name}.cu8",
+                    "--as",
+                    kind,
+                    "--out",
+                    self.out,
+                )
                 decoded = subprocess.run(
                     ["rtl_433", "-F", "json", *self.out.iterdir()], capture_output=True
                 )

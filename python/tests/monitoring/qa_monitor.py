@@ -27,7 +27,7 @@ from tests.support.bursts import (
     write_sigmf,
 )
 from tests.support.commands import CommandCase, limited, run
-from tests.support.senders import RADIO, needs_radio
+from tests.support.senders import RADIO, needs_radio, needs_zmq, publisher
 from tests.survey.qa_measure import ArrayReader
 
 BEFORE_MIDNIGHT = "2026-12-31T23:59:59.6Z"
@@ -99,9 +99,18 @@ class Events(MonitorCase):
             (begun["ongoing"], ended["ongoing"], begun["id"]), (True, False, ended["id"])
         )
         self.assertEqual(
-            (ended["kind"], ended["utc"]), ("steady", "2026-03-04T12:00:00Z")
+            (ended["kind"], ended["utc"]), ("steady", "2026-03-04T12:00:00.000000Z")
         )
         self.assertAlmostEqual(ended["duration_s"], 3.25, delta=0.002)
+
+    @needs_zmq
+    def test_a_retune_ends_an_interval_and_a_repeated_tag_does_not(self):
+        tunings = [(at, 7e6 if at < 600_000 else 14e6) for at in range(0, 10**6, 1000)]
+        source = publisher(self, band(), tunings)
+        self.monitor("--rate", "1M", "--seconds", 1, source=source)
+        self.assertEqual(
+            [hertz[512] for _, hertz, _ in logged_spectra(self.out)], [7e6, 14e6]
+        )
 
     def breaches(self, text, *flags):
         (self.folder / "mask.csv").write_bytes(text.encode())

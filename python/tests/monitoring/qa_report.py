@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 from gnuradio import gr_unittest
-from gnuradio.gpudsp.monitoring.report import Period, gather
+from gnuradio.gpudsp.monitoring.reading import Period
+from gnuradio.gpudsp.monitoring.report import gather
 
 from tests.support.bursts import CARRIER, CENTRE, band, write_sigmf
 from tests.support.commands import CommandCase, run

@@ -336,9 +336,7 @@ class Command(CommandCase):
         self.assertAlmostEqual(burst["gpudsp:snr_db"], 20, delta=1)
         self.assertAlmostEqual(burst["gpudsp:power_db"], 10 * np.log10(20), delta=1)
         micros = burst["core:sample_start"] - 30_000
-        self.assertEqual(
-            burst["gpudsp:utc"], f"2026-03-04T05:06:07.{micros:06}".rstrip("0") + "Z"
-        )
+        self.assertEqual(burst["gpudsp:utc"], f"2026-03-04T05:06:07.{micros:06}Z")
 
     @needs_sigmf
     def test_the_sigmf_package_validates_it(self):

@@ -52,7 +52,7 @@ class Recordings(SweepCase):
         captures = [(n * 200_000, centre) for n, centre in enumerate(centres)]
         meta = write_sigmf(self.folder, band(1.2, [(0.45, 0.5, -2e5)]), *captures)
         self.assertIn(
-            "3 tunings for 99.5 MHz",
+            "3 tunings",
             self.succeed("scan", meta, "--flag", "--device", self.device),
         )
         hertz, levels, cleaned, occupancy = self.table()

@@ -71,7 +71,9 @@ def from_tag(seconds: int, fraction: float) -> str:
 
 def from_seconds(seconds: float) -> str:
     """The time so long after 1970, to the microsecond."""
-    return later(f"{_EPOCH.isoformat()}Z", Fraction(round(seconds * 1e6), 10**6))
+    text = later(f"{_EPOCH.isoformat()}Z", Fraction(round(seconds * 1e6), 10**6))
+    whole, _, digits = text.removesuffix("Z").partition(".")
+    return f"{whole}.{digits:0<6}Z"  # so that such times sort as text
 
 
 def now() -> str:
