@@ -15,7 +15,7 @@ gpudsp_compile_together(gnuradio-gpudsp)
 # Loops that choose between floats vectorise only with the first two, which change no result,
 # and marked sums with the last.
 file(GLOB cpu_engines */cpu.cc)
-set_source_files_properties(${cpu_engines} PROPERTIES
+set_source_files_properties(${cpu_engines} packets/difi.cc PROPERTIES
     COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-fopenmp-simd")
 
 if(GPUDSP_WITH_CUDA)

@@ -2,7 +2,6 @@
 """A mask: a limit on the level at each frequency."""
 
 import csv
-import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -131,7 +130,9 @@ def _point(cells: list[str], header: list[str]) -> tuple[float, float]:
         raise ValueError(
             f"{hertz} could have decimals or thousands; write it without either"
         )
-    limit = float(level.replace(",", "."))
-    if not math.isfinite(limit):
-        raise ValueError(f"{level} is no level")
-    return quantities.parse(hertz.replace(",", ".")), limit
+    if not re.fullmatch(r"[-+]?\d{1,3}([.,]\d*)?([eE][-+]?0*[0-2])?", level, re.ASCII):
+        raise ValueError(f"psd_db is {level!r:.40}, which is no level such as -95.5")
+    # Several marks can only group thousands.
+    if re.fullmatch(r"-?\d{1,3}([.,\s]\d{3}){2,}", hertz):
+        hertz = re.sub(r"[.,\s]", "", hertz)
+    return quantities.parse(hertz.replace(",", ".")), float(level.replace(",", "."))
