@@ -4,7 +4,7 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import GpudspError, Option, block_errors
 from ..receiving.bank import fast_ratio
+from ..sources import Source
 from ..sources.formats import times
 from ..survey import Event
 from ..survey.joining import Sighting
@@ -77,7 +78,8 @@ class Cutter:
             )
         self._history = History(int(capacity), size, source.is_endless)
         watch.timeline.keep = self._history.add
-        self._tuner = lru_cache(32)(self._make_tuner)
+        # Not a method, as a cycle would keep the source open until the next collection.
+        self._tuner = lru_cache(32)(partial(_make_tuner, source, watch.analysis.device))
         self._tuner(
             *self._rate_and_filter(source.rate / 100, 0)
         )  # refuses a bad rate now
@@ -140,13 +142,14 @@ class Cutter:
         widest = min(0.7 * rate, 0.8 * source_rate)
         return rate, widest / 2 ** (max(round(6 * math.log2(widest / wanted)), 0) / 6)
 
-    def _make_tuner(self, rate: float, bandwidth: float) -> Any:
-        with block_errors():
-            return gpudsp.tuner(
-                self._source.rate,
-                [0.0],
-                rate,
-                bandwidth,
-                input=self._source.sample_type.name,
-                device=self._watch.analysis.device,
-            )
+
+def _make_tuner(source: Source, device: str, rate: float, bandwidth: float) -> Any:
+    with block_errors():
+        return gpudsp.tuner(
+            source.rate,
+            [0.0],
+            rate,
+            bandwidth,
+            input=source.sample_type.name,
+            device=device,
+        )

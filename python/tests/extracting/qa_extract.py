@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`gpudsp extract`: what it cuts, and what a decoder makes of that."""
 
+import gc
 import json
 import shutil
 import signal
@@ -146,6 +147,15 @@ class Files(ExtractCase):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(qa.WAIT_SECONDS), 0)
         self.assertEqual(len(self.results()), 6)
+
+    def test_no_block_outlives_the_command(self):
+        gc.collect()
+        gc.disable()
+        self.addCleanup(gc.enable)
+        for command in (["extract"], ["monitor", "--extract"]):
+            self.assertEqual(run(*command, self.recording, "--out", self.out)[0], 0)
+            alive = [each for each in gc.get_objects() if isinstance(each, Source)]
+            self.assertEqual(alive, [], command)
 
     def test_ctrl_c_on_a_file(self):
         self.assert_ctrl_c_writes_nothing("extract")

@@ -310,7 +310,10 @@ class TestCase(gr_unittest.TestCase):
         """Puts off that end, so that a slow machine is not taken for a hang."""
         if time.monotonic() > TestCase._watched_since + 1:
             TestCase._watched_since = time.monotonic()
-            faulthandler.dump_traceback_later(TEST_SECONDS, exit=True)
+            # A command that is running on another thread may have replaced sys.stderr.
+            faulthandler.dump_traceback_later(
+                TEST_SECONDS, exit=True, file=sys.__stderr__
+            )
 
     def setUp(self):
         if self.device == "cuda" and (problem := gpudsp.cuda_problem()):
