@@ -9,9 +9,7 @@ until --seconds or Ctrl-C. A recording of several tunings is stitched, as is a -
 import argparse
 import logging
 import os
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from importlib import import_module
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -53,12 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Scan SOURCE, and write the results."""
-    # Opening a GPU takes as long as loading matplotlib, so the two go together.
-    with interrupts.held(), ThreadPoolExecutor(1) as pool:
-        checked = pool.submit(_settings, args)
-        with suppress(ImportError):
-            import_module("..survey.plots", __package__)
-    settings = checked.result()
+    settings = _settings(args)
     source = open_swept(args, settings, Mode(stitches=True), is_endless=False)
     with closing(source):
         prepare_folder(args.out)
