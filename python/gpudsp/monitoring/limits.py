@@ -18,6 +18,7 @@ from .intervals import runs_of
 
 _COLUMNS = ("frequency_hz", "psd_db")
 _MOST_BYTES = 64 << 20
+_MOST_TITLE_LINES = 50
 
 
 class Breach(NamedTuple):
@@ -35,9 +36,8 @@ class Mask:
 
     def __init__(self, path: Path) -> None:
         self._frequencies, self._limits = _read(path)
-        self._over: dict[
-            float | None, list[Breach]
-        ] = {}  # when each tuning was last seen
+        # For each tuning, as it was last seen.
+        self._over: dict[float | None, list[Breach]] = {}
 
     def reaches(self, coverage: Coverage) -> bool:
         """Whether it limits any of that band."""
@@ -93,27 +93,26 @@ def _read(path: Path) -> tuple[Values, Values]:
     return frequencies, limits
 
 
+def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """Its line's number, its delimiter and its cells. NumPy writes it as a comment."""
+    for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
+        for delimiter in ",;\t":
+            cells = [cell.strip(' #"').lower() for cell in line.split(delimiter)]
+            if all(cells.count(name) == 1 for name in _COLUMNS):
+                return number, delimiter, cells
+    raise ValueError(f"a line at its top must name the columns {' and '.join(_COLUMNS)}")
+
+
 def _points(lines: list[str]) -> list[tuple[float, float]]:
-    numbered = [
-        (n, line)
-        for n, line in enumerate(lines, 1)
-        if line.strip(" \t,;") and line[0] != "#"
-    ]
-    for delimiter in ",;\t":
-        rows = csv.reader(
-            (line for _, line in numbered), delimiter=delimiter, skipinitialspace=True
-        )
-        header = [cell.strip().lower() for cell in next(rows, [])]
-        if all(header.count(name) == 1 for name in _COLUMNS):
-            break
-    else:
-        raise ValueError(f"its first line must name the columns {' and '.join(_COLUMNS)}")
+    first, delimiter, header = _find_header(lines)
+    rows = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
     points = []
-    for (number, _), cells in zip(numbered[1:], rows, strict=False):
+    for cells in rows:
         try:
-            points.append(_point(cells, header))
+            if "".join(cells).strip() and not cells[0].startswith("# "):
+                points.append(_point(cells, header))
         except ValueError as error:
-            raise ValueError(f"line {number}: {error}") from None
+            raise ValueError(f"line {first + rows.line_num}: {error}") from None
     if len(points) < 2:
         raise ValueError("a mask needs two points at least")
     return points

@@ -133,6 +133,7 @@ class Events(MonitorCase):
         for saved in (
             "\ufeff" + MASK.replace("\n", "\r\n") + ",\r\n",
             MASK.replace(",", ";").replace("-85", "-85,0").replace("99500", "99.500."),
+            "Limits for the roof\n\n# " + MASK.replace("-85", "-8.500e+01"),
             MASK.replace(",", "\t").upper().replace("99500000", "99.5M"),
             "note,psd_db,frequency_hz\n"
             + "".join(
