@@ -159,6 +159,7 @@ void piece::take(piece& other, bool as_lobe)
         forget_outline();
     }
     id = id ? id : other.id;
+    announced_start = std::min(announced_start, other.announced_start);
     is_faint = !id && (is_faint || other.is_faint);
 }
 

@@ -68,7 +68,8 @@ struct piece {
     std::vector<std::unique_ptr<run>>
         lobes;                       ///< which do not shape it, while they are listed
     std::optional<std::uint64_t> id; ///< once it is announced
-    bool is_faint = false;           ///< and lasting, so that faint_signals has it
+    std::int64_t announced_start = INT64_MAX; ///< which stronger rows do not move
+    bool is_faint = false; ///< and lasting, so that faint_signals has it
     bool is_finished = false;
     int node = -1;
 

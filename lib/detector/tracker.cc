@@ -73,6 +73,7 @@ void tracker::cut_at_pauses(piece& each)
         if (d_is_last || row + linking_rows < d_grouped) {
             piece& earlier = *d_pieces.emplace_back(each.split_off(row));
             earlier.id = std::exchange(each.id, std::nullopt);
+            earlier.announced_start = std::exchange(each.announced_start, INT64_MAX);
             d_runs.list(earlier);
         }
     }
@@ -179,6 +180,7 @@ void tracker::announce(piece& each)
         each.is_faint = faint_signals::is_faint(each.whole(), evidence_of(each));
         if (!each.is_faint) {
             each.id = d_next_id++;
+            each.announced_start = each.whole().start;
             tell(each.whole(), *each.id, true);
         }
     }
@@ -191,7 +193,9 @@ void tracker::publish(piece& each)
 {
     const double evidence = evidence_of(each);
     if (each.id) {
-        tell(each.whole(), *each.id, false);
+        outline shape = each.whole();
+        shape.start = std::min(shape.start, each.announced_start);
+        tell(shape, *each.id, false);
     } else if (evidence >= least_faint_evidence) {
         if (each.is_faint || faint_signals::is_faint(each.whole(), evidence)) {
             add_faint(each);

@@ -103,6 +103,15 @@ class Events(MonitorCase):
         )
         self.assertAlmostEqual(ended["duration_s"], 3.25, delta=0.002)
 
+    @qa.needs_recordings
+    def test_what_is_announced_ends_with_no_later_start(self):
+        events = self.monitor("--channel", 0, source=f"{qa.RECORDINGS}/sigmf_logo")
+        starts = {each["id"]: each["start_s"] for each in events if not each["ongoing"]}
+        announced = [each for each in events if each["ongoing"]]
+        self.assertTrue(announced)
+        for each in announced:
+            self.assertLessEqual(starts[each["id"]], each["start_s"])
+
     @needs_zmq
     def test_a_retune_ends_an_interval_and_a_repeated_tag_does_not(self):
         tunings = [(at, 7e6 if at < 600_000 else 14e6) for at in range(0, 10**6, 1000)]
