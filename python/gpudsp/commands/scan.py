@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_folder(parser)
     arguments.add_device_option(parser)
     arguments.add_spectrum_options(parser)
-    group = parser.add_argument_group("interference")
+    group = parser.add_argument_group("signals")
     group.add_argument(
         "--flag",
         action="store_true",

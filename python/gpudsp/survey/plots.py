@@ -69,7 +69,7 @@ def draw_waterfall(survey: Survey, file: BinaryIO) -> None:
 
 
 def draw_mask(survey: Survey, file: BinaryIO) -> None:
-    """Write the waterfall in grey, under the flagger's mask and a box for each event."""
+    """Write the waterfall in grey, under the detector's mask and a box for each event."""
     assert survey.flags
     with style.context("default"):
         figure, axes, hertz, seconds = _waterfall(survey, "gray")

@@ -122,7 +122,8 @@ class InANamespace(qa.TestCase):
                     flags = "--seconds", seconds, "--send-interface", link
                     self.assertEqual(run("send", "demo", address, *flags)[0], 0)
                 qa.wait_until(
-                    lambda: min(len(a), len(b)) >= 24_000 and len(c), "all three"
+                    lambda: min(len(a), len(b)) >= 24_000 and len(c) >= 12_000,
+                    "all three",
                 )
             self.assertEqual((len(a), first.dropped_packets()), (24_000, 0))
             np.testing.assert_array_equal(a.items, b.items)
