@@ -35,7 +35,8 @@ struct add_spectra {
 
     GPUDSP_INLINE void operator()(int /*line*/, int strip) const
     {
-        if ((strip + 1) * Lanes <= channels) {
+        // Without the first test, nvcc 12.2 never finishes compiling this.
+        if (Lanes == 1 || (strip + 1) * Lanes <= channels) {
             add<Lanes>(strip * Lanes);
             return;
         }
