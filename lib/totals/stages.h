@@ -35,14 +35,16 @@ struct add_spectra {
 
     GPUDSP_INLINE void operator()(int /*line*/, int strip) const
     {
-        // Without the first test, nvcc 12.2 never finishes compiling this.
-        if (Lanes == 1 || (strip + 1) * Lanes <= channels) {
-            add<Lanes>(strip * Lanes);
-            return;
+        // With this loop in a kernel, nvcc 12.2 never finishes.
+        if constexpr (Lanes > 1) {
+            if ((strip + 1) * Lanes > channels) {
+                for (int channel = strip * Lanes; channel < channels; ++channel) {
+                    add<1>(channel);
+                }
+                return;
+            }
         }
-        for (int channel = strip * Lanes; channel < channels; ++channel) {
-            add<1>(channel);
-        }
+        add<Lanes>(strip * Lanes);
     }
 
 private:
