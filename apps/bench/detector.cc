@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "averaged_noise.h"
 #include "cases.h"
 #include "detector/options.h"
 #include "detector/tracker.h"
@@ -21,12 +22,7 @@ struct burst_grid {
         : channels(width), power(pixels)
     {
         std::mt19937 random(1);
-        std::vector<float> noise(1000003); // a prime, so that no two spectra are alike
-        std::gamma_distribution<float> averaged(16, 1.0F / 16);
-        std::generate(noise.begin(), noise.end(), [&] { return averaged(random); });
-        for (std::size_t n = 0; n < pixels; ++n) {
-            power[n] = noise[n % noise.size()];
-        }
+        fill_with_averaged_noise(power, random);
         for (std::size_t row = 0; row + cell <= pixels / channels; row += cell) {
             for (std::size_t low = 0; low + cell <= channels; low += cell, ++bursts) {
                 const std::size_t first = (row + random() % (cell / 2)) * channels + low +

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "aoflagger.h"
+#include "averaged_noise.h"
 #include "cases.h"
 #include "flagger/options.h"
 
@@ -19,12 +20,7 @@ struct scene {
         : channels(width), power(pixels), truth(pixels)
     {
         std::mt19937 random(1);
-        std::vector<float> noise(1000003); // a prime, so that no two spectra are alike
-        std::gamma_distribution<float> averaged(16, 1.0F / 16);
-        std::generate(noise.begin(), noise.end(), [&] { return averaged(random); });
-        for (std::size_t n = 0; n < pixels; ++n) {
-            power[n] = noise[n % noise.size()];
-        }
+        fill_with_averaged_noise(power, random);
         const std::size_t rows = pixels / channels;
         const auto add = [&](std::size_t duration, std::size_t span) {
             const std::size_t first = random() % (rows - duration + 1) * channels +

@@ -3,7 +3,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from gnuradio import gpudsp
 from numpy.typing import NDArray
 
 from ..errors import GpudspError, Option, block_errors
-from ..receiving.bank import fast_ratio
+from ..receiving.bank import fast_rate
 from ..sources import Source
 from ..sources.formats import times
 from ..survey import Event
@@ -138,7 +137,7 @@ class Cutter:
         else:
             steps = math.floor(math.log2(0.7 * source_rate / wanted))
             rate = source_rate / 2 ** min(max(steps, 0), 16)
-        rate = float(Fraction(source_rate) * fast_ratio(source_rate, rate))
+        rate = fast_rate(source_rate, rate)
         widest = min(0.7 * rate, 0.8 * source_rate)
         return rate, widest / 2 ** (max(round(6 * math.log2(widest / wanted)), 0) / 6)
 

@@ -185,7 +185,7 @@ def _tuner(
     filters: Sequence[tuple[float, float]],
     device: str,
 ) -> tuple[Any, float]:
-    true_rate = float(Fraction(source.rate) * fast_ratio(source.rate, rate))
+    true_rate = fast_rate(source.rate, rate)
     with block_errors():
         block = gpudsp.tuner(
             source.rate,
@@ -200,7 +200,12 @@ def _tuner(
     return block, true_rate
 
 
-def fast_ratio(samp_rate: float, out_rate: float) -> Fraction:
+def fast_rate(samp_rate: float, out_rate: float) -> float:
+    """`out_rate`, or one near it that a tuner gives fast."""
+    return float(Fraction(samp_rate) * _fast_ratio(samp_rate, out_rate))
+
+
+def _fast_ratio(samp_rate: float, out_rate: float) -> Fraction:
     """The ratio of two rates, or one near it where a radio's rate is not round."""
     exact = Fraction(out_rate) / Fraction(samp_rate)
     most = min(max(samp_rate / 10, 4096), 2**22)

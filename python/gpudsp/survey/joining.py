@@ -67,8 +67,6 @@ class Joiner:
             self._close(sighting)
             return
         self._open[sighting] = None
-        if sighting in self._near:
-            self._seen.add(sighting)
         if sighting.number is None and not is_last_dwell:
             sighting.number = next(self._numbers)
             self._tell(sighting)
@@ -105,7 +103,7 @@ class Joiner:
     def _extend(self, sighting: Sighting, piece: Piece) -> None:
         old, new = sighting.event, piece.event
         sighting.ended = piece.ended
-        if old.start >= self._dwell.sample and sighting not in self._near:
+        if old.start >= self._dwell.sample:
             # The time of its start may be forgotten by now.
             sighting.event = replace(new, utc=old.utc) if new.start == old.start else new
         else:
