@@ -31,6 +31,19 @@ parameters:
   dtype: raw
   default: '[]'
   hide: ${ 'none' if protect else 'part' }
+- id: transients
+  label: Dispersed Bursts
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: [Flag, Keep]
+- id: zero_is_data
+  label: Zero
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: [Invalid, Data]
+  hide: ${ 'none' if zero_is_data else 'part' }
 - id: restart_tag
   label: Restart Tag
   dtype: string
@@ -122,7 +135,9 @@ templates:
         threshold=${threshold},
         ratio=${ratio},
         windows=${windows},
-        passes=${passes})
+        passes=${passes},
+        transients=${transients},
+        zero_is_data=${zero_is_data})
   callbacks:
   - set_sensitivity(${sensitivity})
 
@@ -136,6 +151,8 @@ documentation: |-
   Rank Operator: widens flags by about this part of their length, and fills gaps in them. 0 is none.
   Replace With: nan, zero, background (the fitted level) or keep.
   Protect: (first, last) channel ranges, such as [(100, 120)], where only invalid pixels are flagged.
+  Dispersed Bursts: Keep spares a pulsar or a fast radio burst of any strength, and with them all else that is brief and fills under half the band.
+  Zero: Data takes 0 as a level like any other, as in spectra of 1, 2 or 4 bits.
   Restart Tag: a tag with this key, such as rx_freq, ends the block and forgets all history.
   Device: auto is the variable GPUDSP_DEVICE, else the first GPU, else the CPU.
   First Threshold: for one pixel, in standard deviations. It falls by Ratio each time the window doubles.

@@ -23,6 +23,9 @@ struct rfi_flagger_options : block_options {
     double ratio = 1.37;
     std::int64_t windows = 7;
     std::int64_t passes = 2;
+
+    bool transients = false;
+    bool zero_is_data = false;
 };
 
 /// Finds interference in a stream of power spectra. Port 0 gives the spectra with

@@ -54,7 +54,9 @@ GPUDSP_BINDING(rfi_flagger)
         GPUDSP_OPTION(threshold),
         GPUDSP_OPTION(ratio),
         GPUDSP_OPTION(windows),
-        GPUDSP_OPTION(passes))
+        GPUDSP_OPTION(passes),
+        GPUDSP_OPTION(transients),
+        GPUDSP_OPTION(zero_is_data))
         .def("sensitivity", &rfi_flagger::sensitivity);
 }
 

@@ -20,6 +20,7 @@ class RfiFlagger(BlockTestCase):
         given |= {"replace": "zero", "protect": [(0, 3), (99, 99)], "restart_tag": "it's"}
         given |= {"device": "cuda:1", "buffer_bytes": 0}
         given |= {"threshold": 6.0, "ratio": 1.25, "windows": 5, "passes": 3}
+        given |= {"transients": True, "zero_is_data": True}
         self.assertEqual(self.arguments(**given), given)
 
     def test_blank_entries_mean_the_defaults(self):
