@@ -20,6 +20,8 @@ struct driver_calls {
     decltype(&cuFuncSetAttribute) set_attribute = library.find("cuFuncSetAttribute");
     decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy =
         library.find("cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    decltype(&cuOccupancyMaxActiveClusters) active_clusters =
+        library.find("cuOccupancyMaxActiveClusters");
     decltype(&cuLaunchKernelEx) launch = library.find("cuLaunchKernelEx");
 };
 
@@ -47,6 +49,22 @@ std::shared_ptr<void> load_module(stream::queue& work, const std::string& image)
                     driver().unload(done);
                 }
             } };
+}
+
+/// The result points to `cluster`.
+CUlaunchConfig launch_of(const kernel_plan& plan,
+                         dim3 blocks,
+                         cudaStream_t stream,
+                         CUlaunchAttribute& cluster)
+{
+    cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    cluster.value.clusterDim = { plan.cluster, 1, 1 };
+    // clang-format off
+    return { blocks.x, blocks.y, blocks.z,
+             unsigned(plan.threads), 1, 1,
+             unsigned(plan.shared_bytes), stream,
+             &cluster, plan.cluster > 1 ? 1U : 0U };
+    // clang-format on
 }
 
 template <typename Real>
@@ -110,6 +128,16 @@ fft_kernel::fft_kernel(stream::queue& work,
     check_driver(driver().occupancy(&blocks, d_function, plan.threads, plan.shared_bytes),
                  "finding a kernel's occupancy");
     d_resident_blocks = blocks * limits.multiprocessors;
+    if (plan.cluster >
+        1) { // its blocks must be neighbours, which leaves some room unused
+        CUlaunchAttribute cluster{};
+        const CUlaunchConfig launch =
+            launch_of(plan, plan.cluster, stream_of(work), cluster);
+        int clusters = 0;
+        check_driver(driver().active_clusters(&clusters, d_function, &launch),
+                     "finding a kernel's occupancy");
+        d_resident_blocks = std::size_t(clusters) * plan.cluster;
+    }
     set_tables(plan.fft.tables());
 }
 
@@ -124,14 +152,7 @@ void fft_kernel::launch_with(dim3 blocks, const void* job) const
     void* tables = d_tables.data();
     std::array arguments = { const_cast<void*>(job), static_cast<void*>(&tables) };
     CUlaunchAttribute cluster{};
-    cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    cluster.value.clusterDim = { d_plan.cluster, 1, 1 };
-    // clang-format off
-    const CUlaunchConfig launch{ blocks.x, blocks.y, blocks.z,
-                                 unsigned(d_plan.threads), 1, 1,
-                                 unsigned(d_plan.shared_bytes), stream_of(*d_work),
-                                 &cluster, d_plan.cluster > 1 ? 1U : 0U };
-    // clang-format on
+    const CUlaunchConfig launch = launch_of(d_plan, blocks, stream_of(*d_work), cluster);
     check_driver(driver().launch(&launch, d_function, arguments.data(), nullptr),
                  "launching a kernel");
 }

@@ -23,6 +23,31 @@ add_product(cuda::complex<Real>& sum, cuda::complex<Real> sample, cuda::complex<
     add_product(sum, { -sample.im, sample.re }, tap.im);
 }
 
+/// Adds tap t times sample r - t to sum r, where both lie `period` apart. It keeps the
+/// taps in registers, and loads each sample once for all that it meets.
+template <int Taps, typename Real, int Rows, typename Stored, typename Tap>
+__device__ __forceinline__ void add_stretch(cuda::complex<Real> (&sums)[Rows],
+                                            const Stored* __restrict__ samples,
+                                            const Tap* __restrict__ taps,
+                                            int period)
+{
+    Tap weights[Taps];
+#pragma unroll
+    for (int t = 0; t < Taps; ++t) {
+        weights[t] = *cuda::stepped(taps, period, t);
+    }
+#pragma unroll
+    for (int i = Rows - 1; i > -Taps; --i) {
+        const auto sample = cuda::load<Real>(cuda::stepped(samples, period, i));
+#pragma unroll
+        for (int r = 0; r < Rows; ++r) {
+            if (r - i >= 0 && r - i < Taps) {
+                add_product(sums[r], sample, weights[r - i]);
+            }
+        }
+    }
+}
+
 /// The input of a launch, as in row_range.
 struct filter_job {
     const std::byte* samples;
@@ -146,7 +171,7 @@ private:
             constexpr int count = decltype(length)::value;
 #pragma unroll 1
             for (; done + (count - 1) * period < reach; done += count * period) {
-                stretch<count>(samples - done, taps + done, period);
+                add_stretch<count>(d_sums, samples - done, taps + done, period);
             }
         };
         if constexpr (std::is_same_v<Real, float>) {
@@ -157,28 +182,6 @@ private:
             stretches(std::integral_constant<int, short_stretch - 1>());
             stretches(std::integral_constant<int, 2>());
             stretches(std::integral_constant<int, 1>());
-        }
-    }
-
-    /// Keeps a few taps in registers, and loads each sample once for all that it meets.
-    template <int Taps, typename Stored>
-    __device__ __forceinline__ void
-    stretch(const Stored* __restrict__ samples, const Tap* __restrict__ taps, int period)
-    {
-        Tap weights[Taps];
-#pragma unroll
-        for (int t = 0; t < Taps; ++t) {
-            weights[t] = *cuda::stepped(taps, period, t);
-        }
-#pragma unroll
-        for (int i = Rows - 1; i > -Taps; --i) {
-            const point sample = cuda::load<Real>(cuda::stepped(samples, period, i));
-#pragma unroll
-            for (int r = 0; r < Rows; ++r) {
-                if (r - i >= 0 && r - i < Taps) {
-                    add_product(d_sums[r], sample, weights[r - i]);
-                }
-            }
         }
     }
 

@@ -163,6 +163,21 @@ struct destination {
         }
     }
 
+    // For merge_runs.
+    __device__ unsigned row_cells() const { return out.nfft; }
+    __device__ bool wants(unsigned cell) const
+    {
+        return cell < out.nfft && slices.bin_of(cell) < out.bins;
+    }
+    template <typename Total>
+    __device__ __forceinline__ void conclude(unsigned output,
+                                             const average_span& average,
+                                             unsigned cell,
+                                             const Total& added) const
+    {
+        conclude(output, average, cell, slices.bin_of(cell), added);
+    }
+
     /// Takes all that the launch adds to one bin of one average.
     template <typename Total>
     __device__ __forceinline__ void conclude(unsigned output,

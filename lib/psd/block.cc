@@ -34,16 +34,7 @@ public:
     std::vector<double> frequencies() const override
     {
         const std::lock_guard lock(d_mutex);
-        const auto nfft = static_cast<std::int64_t>(shape().nfft);
-        const bool wraps = !shape().shift && !is_real(shape().input);
-        std::vector<double> offsets(shape().bins());
-        auto bin = -static_cast<std::int64_t>(shape().rotation());
-        for (double& offset : offsets) {
-            const std::int64_t steps = wraps && 2 * bin >= nfft ? bin - nfft : bin;
-            offset = double(steps) * d_settings.units.samp_rate / double(nfft);
-            ++bin;
-        }
-        return offsets;
+        return shape().frequencies(d_settings.units.samp_rate);
     }
 
     double rbw() const override

@@ -20,15 +20,6 @@ using stream::device_array;
 /// merge_runs has a grid row for each team, and window_columns for each segment.
 constexpr std::size_t most_grid_rows = 32768;
 
-/// The power of two nearest above `wanted`, within bounds that are powers of two.
-unsigned block_extent(std::size_t wanted, unsigned low, unsigned high)
-{
-    while (low < high && low < wanted) {
-        low *= 2;
-    }
-    return low;
-}
-
 template <typename Accumulator>
 class cuda_engine final : public engine
 {
@@ -160,9 +151,8 @@ private:
             fill_tile(in, segments);
             sum_tile(segments, to);
         }
-        if (to.plan.has_shared_averages()) {
-            launch_merge(to);
-        }
+        launch_merge<Accumulator>(
+            d_work, to, d_slices.count.value() > 1 ? out.nfft : out.bins);
         std::swap(d_carry_in, d_carry_out);
         return segments;
     }
@@ -221,20 +211,6 @@ private:
                      pass_threads,
                      0,
                      d_tile.data(),
-                     to);
-    }
-
-    void launch_merge(const destination& to)
-    {
-        // About four runs a thread; 8 bins still fill a 32-byte sector.
-        const unsigned rows = block_extent(to.plan.most_runs_per_average() / 4, 1, 128);
-        const unsigned columns = std::max(pass_threads / rows, 8U);
-        const unsigned cells = d_slices.count.value() > 1 ? to.out.nfft : to.out.bins;
-        cuda::launch(merge_runs<Accumulator>,
-                     d_work,
-                     dim3(divide_up(cells, columns), to.plan.averages()),
-                     dim3(columns, rows),
-                     columns * rows * sizeof(wide),
                      to);
     }
 

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "psd/grid.h"
+#include "psd/averager.h"
 #include "psd/readout.h"
 #include "psd/window.h"
 #include "stream/device.h"
-#include "stream/engine.h"
 
 namespace gr::gpudsp::psd {
 
@@ -26,6 +25,10 @@ struct layout {
     std::size_t bins() const;
     /// Where in it bin 0 lies.
     std::size_t rotation() const;
+    /// Each of its bins' offset from the centre.
+    std::vector<double> frequencies(double samp_rate) const;
+    /// A readout of linear power, with no ports yet. `scale` is for one segment's.
+    readout readout_for(std::size_t averages, double scale) const;
     bool wants(psd_detector detector) const;
     bool wants_kurtosis() const { return wants(psd_detector::kurtosis); }
     bool wants_extremes() const
@@ -42,32 +45,12 @@ struct units {
     double gain = 1; ///< a further factor on power
 };
 
-/// Consecutive segments of a grid.
-struct segment_range {
-    const std::byte* samples; ///< the first one's
-    std::uint64_t first;
-    std::size_t count;
-};
-
-/// Welch's method on a stream. This base counts segments and averages; a derived engine
-/// transforms and sums them. The setters must be called before the first process().
-class engine : public stream::engine
+/// Welch's method on a stream. A derived engine transforms and sums the segments. The
+/// setters must be called before the first process().
+class engine : public averager
 {
 public:
-    stream::progress
-    process(stream::port_array in, std::size_t count, stream::port_array out) final;
-    std::size_t input_limit(std::size_t outputs) const final;
-    std::size_t most_outputs(std::size_t count) const final;
-    std::size_t max_held() const final { return d_layout.nperseg - 1; }
-    stream::rational_rate rate() const final { return { 1, d_layout.hop * d_averages }; }
-    double item_cost() const final { return d_item_cost; }
-    std::size_t lead_in() const final;
-    void restart() final { d_position = d_next = 0; }
-
-    /// These three drop the unfinished average. A row must hold whole averages, and with
-    /// rows, rate() holds only within each.
-    void set_row_length(std::size_t samples);
-    void set_averages(std::size_t averages);
+    /// Drops the unfinished average.
     void set_window(const window& taper);
     void set_units(const units& chosen) { d_units = chosen; }
 
@@ -75,29 +58,26 @@ protected:
     explicit engine(layout shape);
 
     const layout& shape() const { return d_layout; }
-    const segment_grid& grid() const { return d_grid; }
 
-    /// Adds segments to an average that has `done` already, and reads out each average
-    /// that they complete. Returns how many it took, at least one.
+    /// As take().
     virtual std::size_t
     add_segments(const segment_range& in, std::size_t done, const readout& out) = 0;
 
     virtual void load_window(const std::vector<float>& values) = 0;
 
 private:
+    std::size_t
+    take(const segment_range& in, std::size_t done, stream::port_array out) final
+    {
+        return add_segments(in, done, readout_to(out));
+    }
+
     readout readout_to(stream::port_array out) const;
 
     const layout d_layout;
-    const double d_item_cost;
     units d_units;
     double d_window_sum = 0;
     double d_window_sum_of_squares = 0;
-    std::size_t d_averages = 1;
-    segment_grid d_grid;
-
-    // Since the last restart.
-    std::uint64_t d_position = 0; ///< the samples consumed
-    std::uint64_t d_next = 0;     ///< the segments added
 };
 
 // For stream::make_engine().

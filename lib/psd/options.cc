@@ -35,19 +35,24 @@ layout checked_layout(const welch_psd_options& given)
                describe(given.detectors),
                "must be one or more of mean, max, min and kurtosis, each at most once");
     }
-    if (shape.bins() == 0) {
-        refuse("nyquist", "False", "must be true for nfft=1, which has only one bin");
-    }
-    const bool last_bin_hurts = is_real(shape.input) && shape.nyquist;
-    stream::require_ring_fits(given.nfft ? "nfft" : "nperseg",
-                              static_cast<std::int64_t>(shape.nfft),
-                              shape.bins(),
-                              sizeof(float),
-                              last_bin_hurts ? ", and nyquist=False drops one bin" : "");
+    require_bins_fit(given.nfft ? "nfft" : "nperseg", shape, sizeof(float));
     return shape;
 }
 
 } // namespace
+
+void require_bins_fit(const std::string& name, const layout& shape, std::size_t bin_bytes)
+{
+    if (shape.bins() == 0) {
+        refuse("nyquist", "False", "must be true for nfft=1, which has only one bin");
+    }
+    const bool last_bin_hurts = is_real(shape.input) && shape.nyquist;
+    stream::require_ring_fits(name,
+                              static_cast<std::int64_t>(shape.nfft),
+                              shape.bins(),
+                              bin_bytes,
+                              last_bin_hurts ? ", and nyquist=False drops one bin" : "");
+}
 
 std::size_t checked_averages(std::int64_t averages, const layout& shape)
 {

@@ -19,6 +19,10 @@ struct settings {
     explicit settings(const welch_psd_options& given);
 };
 
+/// `name` is the argument that has set the size.
+void require_bins_fit(const std::string& name,
+                      const layout& shape,
+                      std::size_t bin_bytes);
 std::size_t checked_averages(std::int64_t averages, const layout& shape);
 double checked_rate(double samp_rate);
 

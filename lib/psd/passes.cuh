@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "cuda/launch.cuh"
 #include "psd/accumulator.cuh"
+#include "psd/merge.cuh"
 #include "psd/segments.cuh"
 
 // The PSD's kernels that each make one pass over device memory.
 namespace gr::gpudsp::psd {
-
-constexpr unsigned pass_threads = 256;
-constexpr unsigned widest_block = 1024;
 
 /// What a trend is fitted from.
 struct trend_sums {
@@ -95,43 +92,6 @@ __global__ void sum_spectra(const cuda::complex<float>* __restrict__ rows, desti
         total[0].add(rows[segment * to.out.nfft + bin]);
     }
     to.deliver(index, run, cuda::comb<1, 1>{ { int(bin) }, { true }, 0 }, total);
-}
-
-/// Merges the runs of the averages that have several. A thread block owns some cells (x)
-/// of one average, and splits its runs over a power of two of thread rows (y).
-template <typename Accumulator>
-__global__ __launch_bounds__(widest_block) void merge_runs(destination to)
-{
-    using wide = typename Accumulator::wide;
-    const average_span average = to.plan.average(blockIdx.y);
-    const unsigned first = to.plan.run_of(average.first);
-    const unsigned last = to.plan.run_of(average.end - 1);
-    if (first == last) {
-        return; // that run has concluded the average itself
-    }
-    const unsigned cell = blockIdx.x * blockDim.x + threadIdx.x;
-    const unsigned bin = to.slices.bin_of(cell);
-    const bool wanted = cell < to.out.nfft && bin < to.out.bins;
-    const auto* shares = static_cast<const Accumulator*>(to.shares);
-    wide total;
-    if (wanted) {
-#pragma unroll 4
-        for (unsigned run = first + threadIdx.y; run <= last; run += blockDim.y) {
-            total.merge(shares[std::size_t(run) * to.out.nfft + cell]);
-        }
-    }
-    wide* mine = cuda::shared_memory<wide>() + threadIdx.y * blockDim.x + threadIdx.x;
-    for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
-        *mine = total;
-        __syncthreads();
-        if (threadIdx.y < half) {
-            total.merge(mine[half * blockDim.x]);
-        }
-        __syncthreads();
-    }
-    if (threadIdx.y == 0 && wanted) {
-        to.conclude(blockIdx.y, average, cell, bin, total);
-    }
 }
 
 } // namespace gr::gpudsp::psd

@@ -31,12 +31,18 @@ struct readout {
     }
 
     template <typename Real>
+    GPUDSP_HOST_DEVICE float linear(unsigned bin, Real scaled) const
+    {
+        const bool doubled = fold && bin != 0 && 2 * bin != nfft;
+        return static_cast<float>(doubled ? scaled + scaled : scaled);
+    }
+
+    template <typename Real>
     GPUDSP_HOST_DEVICE float level(unsigned bin, Real scaled) const
     {
         constexpr float lowest_db = -300;
         constexpr float db_per_octave = 3.01029995664F;
-        const bool doubled = fold && bin != 0 && 2 * bin != nfft;
-        const auto power = static_cast<float>(doubled ? scaled + scaled : scaled);
+        const float power = linear(bin, scaled);
         if (!db) {
             return power;
         }

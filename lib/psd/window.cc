@@ -28,59 +28,62 @@ std::vector<double> cosine_terms(window_shape shape)
     }
 }
 
-/// Samples a shape that is symmetric about phase 1/2 at the phases n / length.
-template <typename Shape>
-std::vector<float> periodic(std::size_t length, Shape shape)
+/// Samples a curve at the phases n / length.
+std::vector<float> periodic(std::size_t length, const window_curve& curve)
 {
     std::vector<float> values(length, 1); // a single point stays 1, as in SciPy
     for (std::size_t n = 0; length > 1 && 2 * n <= length; ++n) {
-        values[n] = static_cast<float>(shape(double(n) / double(length)));
+        values[n] = static_cast<float>(curve(double(n) / double(length)));
         values[(length - n) % length] = values[n];
     }
     return values;
 }
 
-std::vector<float> values_of(window_shape shape, std::size_t length)
+std::vector<float> values_of(const window_spec& spec, std::size_t length)
 {
-    return periodic(length, [terms = cosine_terms(shape)](double phase) {
-        double value = 0;
-        for (std::size_t k = 0; k < terms.size(); ++k) {
-            value += terms[k] * std::cos(2 * pi * double(k) * phase);
-        }
-        return value;
-    });
-}
-
-std::vector<float> values_of(kaiser shape, std::size_t length)
-{
-    if (!(shape.beta >= 0 && shape.beta <= largest_beta)) {
-        std::ostringstream value;
-        value << "('kaiser', " << shape.beta << ")";
-        refuse("window", value.str(), "beta must be from 0 to 700");
+    const auto* given = std::get_if<std::vector<float>>(&spec);
+    if (given == nullptr) {
+        return periodic(length, curve_of(spec));
     }
-    const double peak = std::cyl_bessel_i(0, shape.beta);
-    return periodic(length, [&](double phase) {
-        return std::cyl_bessel_i(0, shape.beta * 2 * std::sqrt(phase * (1 - phase))) /
-               peak;
-    });
-}
-
-std::vector<float> values_of(const std::vector<float>& given, std::size_t length)
-{
-    if (given.size() != length) {
+    if (given->size() != length) {
         refuse("window",
-               describe(given),
+               describe(*given),
                "must have nperseg = " + std::to_string(length) + " values");
     }
-    require_finite("window", given);
-    return given;
+    return *given;
 }
 
 } // namespace
 
-window::window(const window_spec& spec, std::size_t length)
-    : values(std::visit([=](const auto& form) { return values_of(form, length); }, spec))
+window_curve curve_of(const window_spec& named)
 {
+    if (const auto* shape = std::get_if<window_shape>(&named)) {
+        return [terms = cosine_terms(*shape)](double phase) {
+            double value = 0;
+            for (std::size_t k = 0; k < terms.size(); ++k) {
+                value += terms[k] * std::cos(2 * pi * double(k) * phase);
+            }
+            return value;
+        };
+    }
+    const double beta = std::get<kaiser>(named).beta;
+    if (!(beta >= 0 && beta <= largest_beta)) {
+        std::ostringstream value;
+        value << "('kaiser', " << beta << ")";
+        refuse("window", value.str(), "beta must be from 0 to 700");
+    }
+    return [beta, peak = std::cyl_bessel_i(0, beta)](double phase) {
+        return std::cyl_bessel_i(0, beta * 2 * std::sqrt(phase * (1 - phase))) / peak;
+    };
+}
+
+window::window(const window_spec& spec, std::size_t length)
+    : window(values_of(spec, length))
+{}
+
+window::window(std::vector<float> given) : values(std::move(given))
+{
+    require_finite("window", values);
     for (const double value : values) {
         sum += value;
         sum_of_squares += value * value;

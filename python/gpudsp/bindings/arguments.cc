@@ -83,4 +83,31 @@ numbers(const std::string& argument, const py::handle& value, bool allow_complex
     return values;
 }
 
+window_spec to_window(const std::string& name, const py::object& value)
+{
+    if (py::isinstance<py::str>(value)) {
+        return choose<window_shape>(name,
+                                    value.cast<std::string>(),
+                                    { { "hann", window_shape::hann },
+                                      { "hamming", window_shape::hamming },
+                                      { "blackman", window_shape::blackman },
+                                      { "blackmanharris", window_shape::blackmanharris },
+                                      { "flattop", window_shape::flattop },
+                                      { "boxcar", window_shape::boxcar } },
+                                    ", ('kaiser', beta), or a list of numbers");
+    }
+    if (py::isinstance<py::tuple>(value) || py::isinstance<py::list>(value)) {
+        const py::tuple parts(value);
+        if (!parts.empty() && py::isinstance<py::str>(parts[0])) {
+            if (parts.size() != 2 ||
+                usual_name(parts[0].cast<std::string>()) != "kaiser" ||
+                !py::isinstance(parts[1], py::module::import("numbers").attr("Real"))) {
+                refuse_object(name, value, "must be ('kaiser', beta) in this form");
+            }
+            return kaiser{ parts[1].cast<double>() };
+        }
+    }
+    return to_vector<float>(numbers(name, value));
+}
+
 } // namespace gr::gpudsp::python

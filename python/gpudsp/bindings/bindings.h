@@ -73,6 +73,9 @@ std::vector<Value> to_vector(const py::array& values)
 
 double real(const std::string& argument, const py::handle& value);
 
+/// A window's name, ("kaiser", beta), or its values.
+window_spec to_window(const std::string& name, const py::object& value);
+
 /// Whether a value is a list, a tuple, a range or an array, and not a single one.
 bool is_several(const py::handle& value);
 
