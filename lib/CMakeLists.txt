@@ -21,7 +21,7 @@ set_source_files_properties(${cpu_engines} packets/difi.cc PROPERTIES
 if(GPUDSP_WITH_CUDA)
     # NVRTC compiles these headers at run time, so the library holds their text.
     set(roots cuda/standard.cuh cuda/column_pass.cuh
-        ddc/fused.cuh fourier/fused.cuh pfb/fused.cuh psd/fused.cuh)
+        ddc/fused.cuh fourier/fused.cuh fx/fused.cuh pfb/fused.cuh psd/fused.cuh)
     file(GLOB headers CONFIGURE_DEPENDS */*.h */*.cuh ../include/gr-gpudsp/*.h)
     add_custom_command(OUTPUT kernel_headers.cpp VERBATIM
         COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} "-DROOTS=${roots}"

@@ -52,6 +52,8 @@ enum class psd_scaling { density, spectrum, none };
 enum class psd_detector { mean, max, min, kurtosis };
 enum class psd_detrend { none, constant, linear };
 
+enum class spectrometer_products { power, stokes, cross };
+
 using filter_taps = std::variant<std::vector<float>,
                                  std::vector<double>,
                                  std::vector<std::complex<float>>,

@@ -25,6 +25,7 @@ from .gpudsp_python import (
     persistence,
     rfi_flagger,
     signal_detector,
+    spectrometer,
     tuner,
     version,
     welch_psd,

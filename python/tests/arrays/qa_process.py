@@ -49,6 +49,18 @@ CASES = [
         [samples()],
         [("f", 300)] * 2,
     ),
+    (
+        gpudsp.spectrometer,
+        {"nfft": 128, "averages": 7, "inputs": 2, "products": "stokes", "input": "ri8"},
+        [samples("ri8", seed=1), samples("ri8", seed=2)],
+        [("f", 65)] * 4,
+    ),
+    (
+        gpudsp.spectrometer,
+        {"nfft": 100, "averages": 9, "inputs": 3, "products": "cross"},
+        [samples(seed=seed) for seed in range(3)],
+        [("F", 100)] * 6,
+    ),
     (gpudsp.channelizer, {"channels": 10, "decimation": 7}, [samples()], [("F", 10)]),
     (gpudsp.channelizer, {"channels": 8, "input": "rf64"}, [samples("rf64")], [("D", 8)]),
     (
