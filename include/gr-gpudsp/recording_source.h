@@ -41,6 +41,8 @@ struct recording_source_options {
     std::optional<std::int64_t>
         used_bits = {}; ///< if signed integers fill only their low bits
     std::optional<sample_type> output = {}; ///< cf32 or rf32 to convert to that
+    /// Whether the band is stored upside down, and so is turned over as it is read.
+    bool inverted = false;
 };
 
 /// Streams a file or a pipe, and tags each capture with rx_freq, rx_rate and rx_time.

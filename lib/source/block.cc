@@ -157,8 +157,8 @@ private:
         std::int64_t count = std::min(room, next.together);
         count = d_throttle ? d_throttle->wait(count, rate) : count;
         if (d_reader.file_bytes()) {
-            d_reader.read_at(next.offset, count, out);
-        } else if (const auto arrived = d_reader.read_arrived(count, out)) {
+            d_reader.read_at(next.offset, first, count, out);
+        } else if (const auto arrived = d_reader.read_arrived(first, count, out)) {
             count = std::int64_t(*arrived);
         } else {
             d_stray_bytes = std::int64_t(d_reader.stray_bytes());

@@ -5,14 +5,69 @@
 #include "common/samples.h"
 
 #include <cstring>
+#include <limits>
 #include <map>
 #include <regex>
 
 namespace gr::gpudsp::source {
+namespace {
+
+template <std::size_t Bytes>
+void pick_channel(const std::byte* __restrict__ first,
+                  std::size_t channels,
+                  std::size_t count,
+                  std::byte* __restrict__ out)
+{
+    const auto copy_every = [=](auto step) {
+        for (std::size_t n = 0; n < count; ++n) {
+            std::memcpy(out + n * Bytes, first + n * step * Bytes, Bytes);
+        }
+    };
+    if (channels == 2) { // a step that the compiler knows is vectorised
+        copy_every(std::integral_constant<std::size_t, 2>());
+    } else {
+        copy_every(channels);
+    }
+}
+
+/// The lowest signed integer has no opposite, and becomes the highest.
+template <typename Number>
+Number opposite(Number value)
+{
+    constexpr Number highest = std::numeric_limits<Number>::max();
+    if constexpr (std::is_floating_point_v<Number>) {
+        return -value;
+    } else if constexpr (std::is_unsigned_v<Number>) {
+        return highest - value;
+    } else {
+        return Number(-std::max(value, Number(-highest)));
+    }
+}
+
+/// Of numbers that count from `first`. All are stored, so that the loop is vectorised.
+template <typename Number>
+void negate_odd(Number* numbers, std::size_t count, std::int64_t first)
+{
+    std::array<Number, 256> is_odd{};
+    for (std::size_t n = 1 - first % 2; n < is_odd.size(); n += 2) {
+        is_odd[n] = 1;
+    }
+    for (std::size_t done = 0; done < count; done += is_odd.size()) {
+        const std::size_t width = std::min(is_odd.size(), count - done);
+        for (std::size_t n = 0; n < width; ++n) {
+            const Number kept = numbers[done + n];
+            const Number negated = opposite(kept);
+            numbers[done + n] = is_odd[n] != 0 ? negated : kept;
+        }
+    }
+}
+
+} // namespace
 
 frame_format::frame_format(const recording_source_options& given)
     : d_channels(in_range("channels", given.channels, 1, 65535)),
-      d_channel(in_range("channel", given.channel, 0, given.channels - 1))
+      d_channel(in_range("channel", given.channel, 0, given.channels - 1)),
+      d_inverted(given.inverted)
 {
     std::smatch name;
     if (given.datatype.size() > 8 ||
@@ -57,11 +112,13 @@ void frame_format::to_output(const std::byte* frames,
     }
     const std::size_t stored = d_parts * d_part_bytes;
     const std::byte* sample = frames + d_channel * stored;
+    if (d_stored == d_output) {
+        with_sample_type(d_output, [&](auto* type) {
+            pick_channel<sizeof(*type)>(sample, d_channels, count, out);
+        });
+        return;
+    }
     for (std::size_t n = 0; n < count; ++n, sample += bytes()) {
-        if (d_stored == d_output) {
-            std::memcpy(out + n * stored, sample, stored);
-            continue;
-        }
         for (std::size_t part = 0; part < out_parts; ++part) {
             const double number =
                 part < d_parts ? d_gain * value(sample + part * d_part_bytes) : 0;
@@ -72,6 +129,29 @@ void frame_format::to_output(const std::byte* frames,
             }
         }
     }
+}
+
+// Complex samples are conjugated. Real ones are mixed with a tone at half the rate.
+void frame_format::turn_upright(std::byte* items,
+                                std::size_t count,
+                                std::int64_t first) const
+{
+    if (!d_inverted) {
+        return;
+    }
+    with_sample_type(d_output, [&](auto* type) {
+        using sample = pointee<decltype(type)>;
+        auto* numbers = reinterpret_cast<typename sample::number*>(items);
+        if (d_parts == 2) {
+            negate_odd(numbers, 2 * count, 0);
+        } else if constexpr (sample::parts == 1) {
+            negate_odd(numbers, count, first);
+        } else {
+            for (std::size_t n = 1 - first % 2; n < count; n += 2) {
+                numbers[2 * n] = opposite(numbers[2 * n]);
+            }
+        }
+    });
 }
 
 // At full scale 1, as the blocks read their own integer types.

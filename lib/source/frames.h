@@ -18,12 +18,15 @@ public:
     bool is_output() const { return d_stored == d_output && d_channels == 1; }
 
     void to_output(const std::byte* frames, std::size_t count, std::byte* out) const;
+    /// Puts an inverted band right, in output items from the stream's sample `first` on.
+    void turn_upright(std::byte* items, std::size_t count, std::int64_t first) const;
 
 private:
     double value(const std::byte* part) const;
 
     std::size_t d_channels;
     std::size_t d_channel;
+    bool d_inverted;
     std::size_t d_parts = 0;
     std::size_t d_part_bytes = 0;
     char d_kind = 0; ///< f, i or u

@@ -55,7 +55,10 @@ reader::reader(const std::string& path, const frame_format& format)
     }
 }
 
-void reader::read_at(std::int64_t offset, std::size_t count, std::byte* out)
+void reader::read_at(std::int64_t offset,
+                     std::int64_t position,
+                     std::size_t count,
+                     std::byte* out)
 {
     const std::size_t frame = d_format.bytes();
     const std::size_t item = sample_bytes(d_format.output_type());
@@ -66,12 +69,13 @@ void reader::read_at(std::int64_t offset, std::size_t count, std::byte* out)
         const std::int64_t from = offset + std::int64_t(first * frame);
         if (d_format.is_output()) {
             read_exactly(from, frames * frame, out + first * item);
-            return;
+        } else {
+            thread_local std::vector<std::byte> stored;
+            stored.resize(step * frame);
+            read_exactly(from, frames * frame, stored.data());
+            d_format.to_output(stored.data(), frames, out + first * item);
         }
-        thread_local std::vector<std::byte> stored;
-        stored.resize(step * frame);
-        read_exactly(from, frames * frame, stored.data());
-        d_format.to_output(stored.data(), frames, out + first * item);
+        d_format.turn_upright(out + first * item, frames, position + std::int64_t(first));
     });
 }
 
@@ -93,7 +97,8 @@ void reader::put_back(const std::byte* items, std::size_t count)
         d_put_back.begin(), items, items + count * sample_bytes(d_format.output_type()));
 }
 
-std::optional<std::size_t> reader::read_arrived(std::size_t count, std::byte* out)
+std::optional<std::size_t>
+reader::read_arrived(std::int64_t position, std::size_t count, std::byte* out)
 {
     if (!d_put_back.empty()) {
         const std::size_t item = sample_bytes(d_format.output_type());
@@ -126,6 +131,7 @@ std::optional<std::size_t> reader::read_arrived(std::size_t count, std::byte* ou
     } else {
         d_format.to_output(d_frames.data(), whole, out);
     }
+    d_format.turn_upright(out, whole, position);
     d_stray = filled % frame;
     std::memmove(d_frames.data(), d_frames.data() + whole * frame, d_stray);
     return whole;

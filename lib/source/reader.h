@@ -19,11 +19,16 @@ public:
 
     /// Reads `count` frames of a file, on several threads: one core cannot copy from
     /// the page cache as fast as a GPU's bus takes it.
-    void read_at(std::int64_t offset, std::size_t count, std::byte* out);
+    /// `position` is that of the first frame in the stream.
+    void read_at(std::int64_t offset,
+                 std::int64_t position,
+                 std::size_t count,
+                 std::byte* out);
 
     /// Reads up to `count` frames that have arrived on a pipe, after a short wait for
     /// the first. Gives none at its end.
-    std::optional<std::size_t> read_arrived(std::size_t count, std::byte* out);
+    std::optional<std::size_t>
+    read_arrived(std::int64_t position, std::size_t count, std::byte* out);
 
     /// Has read_arrived() give these output items again, before any others.
     void put_back(const std::byte* items, std::size_t count);

@@ -23,7 +23,8 @@ recording_source::sptr make_source(const std::string& path,
                                    bool realtime,
                                    const py::object& buffer_bytes,
                                    std::optional<std::int64_t> used_bits,
-                                   const std::optional<std::string>& output)
+                                   const std::optional<std::string>& output,
+                                   bool inverted)
 {
     recording_source::options options{
         path,    datatype,  channels,
@@ -31,6 +32,7 @@ recording_source::sptr make_source(const std::string& path,
         loop,    realtime,  optional_whole("buffer_bytes", buffer_bytes)
     };
     options.used_bits = used_bits;
+    options.inverted = inverted;
     if (output) {
         options.output = choose<sample_type>(
             "output",
@@ -64,7 +66,8 @@ GPUDSP_BINDING(recording_source)
              py::arg("realtime"),
              py::arg("buffer_bytes"),
              py::arg("used_bits"),
-             py::arg("output"))
+             py::arg("output"),
+             py::arg("inverted"))
         .def("samples", &recording_source::samples, "The length, or None for a pipe.")
         .def("position", &recording_source::position, "The next sample to read.")
         .def("stray_bytes",

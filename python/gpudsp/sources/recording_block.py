@@ -28,12 +28,13 @@ class RecordingBlock(gpudsp_python.recording_source):
             (c.offset, c.first_samples, c.centre, c.time, c.rate, c.more)
             for c in recording.captures
         ]
+        channels, channel = recording.interleaving
         with recording.opened() as path:
             super().__init__(
                 path=os.fsencode(path),
                 datatype=recording.sample_type.name,
-                channels=recording.channels,
-                channel=recording.channel,
+                channels=channels,
+                channel=channel,
                 samp_rate=recording.rate,
                 captures=captures,
                 loop=loop,
@@ -41,6 +42,7 @@ class RecordingBlock(gpudsp_python.recording_source):
                 buffer_bytes=buffer_bytes,
                 used_bits=recording.sample_type.used_bits,
                 output=output,
+                inverted=recording.is_inverted,
             )
         self._recording = recording
         self._output = output or recording.sample_type.native.name

@@ -30,6 +30,7 @@ from tests.support.senders import (
     needs_zmq,
     publisher,
 )
+from tests.support.telescope import dada
 
 RATE, CENTRE = 1e6, 100e6
 TUNING = "--rate", "1M", "--freq", "100M"
@@ -132,6 +133,13 @@ class File(EveryCommand, ResultCase):
     def source(self, when=None):
         band().tofile(self.folder / "x.cf32")
         return self.folder / "x.cf32"
+
+
+class InvertedDada(EveryCommand, ResultCase):
+    def source(self, when=None):
+        keys = {"NBIT": 32, "NPOL": 1, "BW": -1, "TSAMP": 1}
+        (self.folder / "x.dada").write_bytes(dada(band().conj(), **keys))
+        return self.folder / "x.dada"
 
 
 class Pipe(EveryCommand, ResultCase):

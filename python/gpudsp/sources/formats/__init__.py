@@ -9,7 +9,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import GpudspError, Option
-from . import archives, containers, names, npy, raw, sdriq, sigmf, stretch, times, wav
+from . import (
+    archives,
+    containers,
+    dada,
+    decoded,
+    names,
+    npy,
+    raw,
+    sdriq,
+    sigmf,
+    stretch,
+    times,
+    wav,
+)
 from .recording import Capture, Options, Recording
 from .sample_types import SampleType
 
@@ -21,9 +34,18 @@ _READERS = {
     containers.WAV: wav.describe,
     containers.NPY: npy.describe,
     containers.SDRIQ: sdriq.describe,
+    containers.DADA: dada.describe,
+    containers.GUPPI: decoded.describe_guppi,
+    containers.VDIF: decoded.describe_vdif,
 }
 # These are never bare samples, so their reader says what is wrong with one.
-_SUFFIXES = {".wav": containers.WAV, ".sdriq": containers.SDRIQ, ".sigmf": containers.TAR}
+_SUFFIXES = {
+    ".wav": containers.WAV,
+    ".sdriq": containers.SDRIQ,
+    ".sigmf": containers.TAR,
+    ".dada": containers.DADA,
+    ".vdif": containers.VDIF,
+}
 
 
 def describe(source: str, options: Options | None = None) -> Recording:
@@ -98,9 +120,13 @@ def _choose_channel(recording: Recording, options: Options) -> Recording:
         return replace(recording, channel=options.channel)
     if channels > 1:
         pairing = ", or ", Option("iq", True), " to read them as I and Q"
-        can_pair = channels == 2 and not recording.sample_type.is_complex
+        is_telescopes = recording.polarisations or recording.unpacks_one_channel
+        can_pair = channels == 2 and not (
+            recording.sample_type.is_complex or is_telescopes
+        )
+        kind = "polarisations" if channels == recording.polarisations else "channels"
         raise GpudspError(
-            f"{name} has {channels} channels; give ",
+            f"{name} has {channels} {kind}; give ",
             Option("channel", "N"),
             f" (0 to {channels - 1})",
             *(pairing if can_pair else ()),

@@ -3,7 +3,6 @@
 
 import logging
 import lzma
-import shutil
 import tarfile
 import tempfile
 import zipfile
@@ -11,13 +10,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ...errors import GpudspError
 from .containers import COMPRESSIONS, TAR, ZIP
-from .recording import Options, Recording
+from .recording import Options, Recording, require_room
 from .sigmf import META, Metadata
 
 log = logging.getLogger(__name__)
@@ -65,9 +63,9 @@ def describe(path: Path, kind: str, options: Options) -> Recording:
         is_last = data is list(members.values())[-1]
         size = _true_size(path, data.entry) if is_last else data.size
         return meta.describe(path, data.entry.offset_data, size, options)
-    _require_room(path, data.size)
+    require_room(str(path), data.size)
     recording = meta.describe(path, 0, data.size, options)
-    return replace(recording, unpack=partial(_unpack, path, kind, data))
+    return replace(recording, unpack=lambda _: _unpack(path, kind, data))
 
 
 @contextmanager
@@ -117,9 +115,7 @@ def _tar_members(path: Path, kind: str) -> Iterator[tuple[PurePosixPath, _Member
                     f"a size is negative, or it has over {_MOST_MEMBERS} files"
                 )
             if kind in COMPRESSIONS:
-                _require_room(
-                    path, entry.size
-                )  # before it is unpacked only to be skipped
+                require_room(str(path), entry.size)  # lest it is unpacked to be skipped
             name = PurePosixPath(entry.name)
             text = archive.extractfile(entry) if entry.isfile() else None
             if text and _is_metadata(name):
@@ -147,15 +143,6 @@ def _true_size(path: Path, last: tarfile.TarInfo) -> int:
         return last.size
     log.warning("%s is unfinished; reading its samples to the end of the file", path)
     return rest
-
-
-def _require_room(path: Path, size: int) -> None:
-    folder = tempfile.gettempdir()
-    if size > (free := shutil.disk_usage(folder).free):
-        raise GpudspError(
-            f"{path} unpacks to {size} bytes, and {folder} has room for {free}; set "
-            "TMPDIR to a folder with more"
-        )
 
 
 def _unpack(path: Path, kind: str, data: _Member) -> IO[bytes]:

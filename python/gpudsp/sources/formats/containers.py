@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 
 from ...errors import GpudspError
-from . import sdriq
+from . import sdriq, vdif
 
 # Those that are read. A compressed file is read if it is a SigMF archive.
 WAV, NPY, SDRIQ, TAR, ZIP = "WAV", "NumPy", "SDRangel", "tar", "zip"
+DADA, GUPPI, VDIF = "DADA", "GUPPI", "VDIF"
 COMPRESSIONS = ("gzip", "xz", "bzip2")
 _READ = {
     WAV: rb"(RIFF|RIFX|RF64)....WAVE",
@@ -18,6 +19,8 @@ _READ = {
     "xz": rb"\xfd7zXZ\x00",
     "bzip2": rb"BZh[1-9]1AY&SY",
     TAR: rb".{257}ustar",
+    DADA: rb"[^\0]*?\b(HDR_(SIZE|VERSION)[ \t]+\d|HEADER[ \t]+DADA\b)",
+    GUPPI: rb"(?!SIMPLE  =)([A-Z_\d ]{8}= [ -~]{70}){3}",
 }
 _PACKED = {
     "compressed with Zstandard": rb"\x28\xb5\x2f\xfd",
@@ -36,8 +39,6 @@ _FOREIGN = {
     "a Rohde & Schwarz waveform": rb"\{TYPE: ?SMU",
     "a FITS file": rb"SIMPLE  =",
     "a SIGPROC file": rb"\x0c\x00\x00\x00HEADER_START",
-    "a DADA file": rb"[\s -~]*\bHDR_(SIZE|VERSION)\s",
-    "a GUPPI file": rb"([A-Z_\d ]{8}= [ -~]{70}){3}",
     "a FLAC file": rb"fLaC",
     "an Ogg file": rb"OggS\x00",
     "an MP3 file": rb"ID3[\x02-\x04]\x00",
@@ -76,7 +77,7 @@ def recognise(path: Path) -> str | None:
         raise GpudspError(
             f"{path} is {kind}, which is not read; convert it to SigMF or WAV"
         )
-    return None
+    return VDIF if vdif.has_frames(path) else None
 
 
 def is_wav(path: Path) -> bool:

@@ -2,6 +2,8 @@
 """The description of a recording: all that a reader needs, whatever the file type."""
 
 import logging
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -70,6 +72,16 @@ class Capture:
 
 
 @dataclass(frozen=True)
+class Target:
+    """What a telescope observed, as its header spells it."""
+
+    name: str = ""
+    ra: str = ""  # hh:mm:ss
+    dec: str = ""  # dd:mm:ss
+    telescope: str = ""
+
+
+@dataclass(frozen=True)
 class Recording:
     """Where the samples of one channel lie, and what they mean."""
 
@@ -84,13 +96,22 @@ class Recording:
     first_index: int = 0  # of the file's first sample: SigMF's core:offset
     skipped: float = 0.0  # the seconds before the chosen stretch
     sound_channels: int = 0  # of a sound file, which may hold audio and not I and Q
-    # Gives a temporary file that the offsets refer to, if `path` is compressed.
-    unpack: Callable[[], IO[bytes]] | None = None
+    polarisations: int = 0  # if the file says that so many channels in a row are those
+    is_inverted: bool = False  # whether the band is stored upside down
+    target: Target = Target()
+    # Gives a temporary file that the offsets refer to, if `path` is compressed or coded.
+    unpack: Callable[["Recording"], IO[bytes]] | None = None
+    unpacks_one_channel: bool = False
+
+    @property
+    def interleaving(self) -> tuple[int, int]:
+        """The channels in the file that is read, and the place of ours among them."""
+        return (1, 0) if self.unpacks_one_channel else (self.channels, self.channel)
 
     @property
     def frame_size(self) -> int:
         """Bytes from one sample of a channel to its next."""
-        return self.sample_type.size * self.channels
+        return self.sample_type.size * self.interleaving[0]
 
     @property
     def samples(self) -> int | None:
@@ -107,7 +128,7 @@ class Recording:
     def opened(self) -> Iterator[Path]:
         """A name by which to open the samples, and keep them open afterwards."""
         if self.unpack:
-            with self.unpack() as file:
+            with self.unpack(self) as file:
                 yield Path(f"/proc/self/fd/{file.fileno()}")
         else:
             # Absolute, since a file may be called "-".
@@ -199,6 +220,17 @@ def whole_samples(name: str, size: int, frame_size: int, stated: int = 0) -> int
     if samples and faults:
         log.warning("%s %s", name, ", and ".join(faults))
     return samples
+
+
+def require_room(name: str, size: int, *advice: str | Option) -> None:
+    """Refuse a file that unpacks to more than a temporary file can hold."""
+    folder = tempfile.gettempdir()
+    if size > (free := shutil.disk_usage(folder).free):
+        raise GpudspError(
+            f"{name} unpacks to {size} bytes, and {folder} has room for {free}; set "
+            "TMPDIR to a folder with more",
+            *advice,
+        )
 
 
 def with_header(

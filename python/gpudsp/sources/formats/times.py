@@ -13,7 +13,7 @@ _FORM = re.compile(
     re.ASCII,
 )
 _DIGITS = 15  # more could round the fraction up to 1
-_EPOCH = datetime(1970, 1, 1)
+_EPOCH, _EPOCH_MJD = datetime(1970, 1, 1), 40587
 
 
 def in_utc(text: str) -> str | None:
@@ -93,3 +93,8 @@ def from_milliseconds(count: int) -> str:
     except OverflowError:
         return f"{count} ms"
     return time.isoformat(timespec="milliseconds") + "Z"
+
+
+def from_mjd(day: Fraction) -> str:
+    """The time of a modified Julian date."""
+    return later(f"{_EPOCH.isoformat()}Z", (day - _EPOCH_MJD) * 86400)

@@ -211,7 +211,7 @@ class Others(ContainerCase):
             (b"\x89HDF\r\n\x1a\n" + body, "HDF5"),
             (matlab.getvalue(), "MATLAB"),
             (b"\x0c\0\0\0HEADER_START" + body, "SIGPROC"),
-            (b"HEADER DADA\nHDR_VERSION 1.0\n" + body, "DADA"),
+            (b"SIMPLE  = T".ljust(80) + b"BITPIX  = 8".ljust(80) * 9 + body, "FITS"),
             (b"\xd4\xc3\xb2\xa1" + body, "packet capture"),
             (b"fLaC" + body, "FLAC"),
             (b"i,q\r\n" + b"0.5,-0.25\r\n" * 300, "is text"),
