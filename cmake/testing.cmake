@@ -58,7 +58,7 @@ function(gpudsp_add_cpp_tests)
     # The paths of a smaller card, and of a machine with neither NVRTC nor a cache.
     set(small_card GPUDSP_SHARED_KIB=64)
     set(no_compiler GPUDSP_NVRTC=none XDG_CACHE_HOME=/dev/null)
-    foreach(suite psd_engines fourier_engines pfb_engines ddc_engines)
+    foreach(suite psd_engines fourier_engines pfb_engines ddc_engines fx_engines)
         foreach(setting small_card no_compiler)
             add_test(NAME cpp_${suite}_${setting}
                 COMMAND qa_gpudsp --run_test=${suite}/*_cuda --report_level=short)

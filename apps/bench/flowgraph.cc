@@ -51,20 +51,25 @@ flowgraph_result rates_of(const std::vector<mark>& marks)
 class noise_source final : public gr::sync_block
 {
 public:
-    noise_source(sample_type type, feed how, int item_bytes, std::uint64_t least_samples)
+    noise_source(sample_type type,
+                 feed how,
+                 int item_bytes,
+                 std::uint64_t least_samples,
+                 std::uint64_t seed = 1)
         : gr::sync_block("noise_source",
                          gr::io_signature::make(0, 0, 0),
                          gr::io_signature::make(1, 1, item_bytes)),
           d_length(item_bytes / sample_bytes(type)),
           d_type(type),
           d_feed(how),
-          d_least_samples(least_samples)
+          d_least_samples(least_samples),
+          d_seed(seed)
     {}
 
     bool start() override
     {
-        d_noise =
-            std::make_shared<noise>(d_type, detail()->output(0)->bufsize() * d_length);
+        d_noise = std::make_shared<noise>(
+            d_type, detail()->output(0)->bufsize() * d_length, d_seed);
         return true;
     }
 
@@ -99,6 +104,7 @@ private:
     sample_type d_type;
     feed d_feed;
     std::uint64_t d_least_samples;
+    std::uint64_t d_seed;
     std::shared_ptr<const noise> d_noise;
     std::vector<mark> d_marks;
 };
@@ -195,6 +201,18 @@ flowgraph_result run_flowgraph(sample_type type,
     };
     const int in_bytes = chain.front()->input_signature()->sizeof_stream_item(0);
     const std::size_t length = in_bytes / sample_bytes(type);
+    const gr::basic_block_sptr& front = chain.front();
+    for (int port = 1; port < front->input_signature()->min_streams(); ++port) {
+        graph->connect(gnuradio::make_block_sptr<noise_source>(
+                           type, how, in_bytes, UINT64_MAX, port + 1),
+                       0,
+                       front,
+                       port);
+    }
+    for (int port = ports; port < front->output_signature()->min_streams(); ++port) {
+        const int bytes = front->output_signature()->sizeof_stream_item(port);
+        graph->connect(front, port, gr::blocks::null_sink::make(bytes), 0);
+    }
     flowgraph_result result;
     if (how == feed::file) {
         result = run_on_file(*graph, type, length, connect);

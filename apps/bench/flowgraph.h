@@ -35,7 +35,8 @@ struct flowgraph_extras {
     std::uint64_t least_samples = 0;
 };
 
-/// Runs noise source -> chain -> null sinks for about a second, with no tuning.
+/// Runs noise source -> chain -> null sinks for about a second, with no tuning. Further
+/// inputs of the first block get noise of their own, which the result does not count.
 flowgraph_result run_flowgraph(sample_type type,
                                feed how,
                                const std::vector<gr::basic_block_sptr>& chain,

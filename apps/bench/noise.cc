@@ -10,11 +10,12 @@
 
 namespace gr::gpudsp::bench {
 
-noise::noise(sample_type type, std::size_t count)
+noise::noise(sample_type type, std::size_t count, std::uint64_t seed)
     : d_type(type), d_size(count), d_bytes(count * sample_bytes(type))
 {
     // Knuth's 64-bit generator: quick, and its upper half is good noise.
-    std::linear_congruential_engine<std::uint64_t, 6364136223846793005U, 1, 0> random;
+    std::linear_congruential_engine<std::uint64_t, 6364136223846793005U, 1, 0> random(
+        seed);
     with_sample_type(type, [&](auto* null) {
         using number = typename pointee<decltype(null)>::number;
         auto* numbers = reinterpret_cast<number*>(d_bytes.data());

@@ -16,7 +16,7 @@ namespace gr::gpudsp::bench {
 class noise
 {
 public:
-    noise(sample_type type, std::size_t count);
+    noise(sample_type type, std::size_t count, std::uint64_t seed = 1);
 
     sample_type type() const { return d_type; }
     std::size_t size() const { return d_size; }

@@ -30,7 +30,8 @@ struct library<float> {
     static constexpr auto plan_complex = fftwf_plan_many_dft;
     static constexpr auto plan_real = fftwf_plan_many_dft_r2c;
     static constexpr auto set_timelimit = fftwf_set_timelimit;
-    static constexpr auto execute = fftwf_execute;
+    static constexpr auto execute_complex = fftwf_execute_dft;
+    static constexpr auto execute_real = fftwf_execute_dft_r2c;
     static constexpr auto destroy = fftwf_destroy_plan;
 };
 
@@ -41,7 +42,8 @@ struct library<double> {
     static constexpr auto plan_complex = fftw_plan_many_dft;
     static constexpr auto plan_real = fftw_plan_many_dft_r2c;
     static constexpr auto set_timelimit = fftw_set_timelimit;
-    static constexpr auto execute = fftw_execute;
+    static constexpr auto execute_complex = fftw_execute_dft;
+    static constexpr auto execute_real = fftw_execute_dft_r2c;
     static constexpr auto destroy = fftw_destroy_plan;
 };
 
@@ -49,9 +51,10 @@ struct library<double> {
 
 template <typename Real>
 cpu_fft<Real>::cpu_fft(const std::vector<int>& shape, kind what, int batch)
+    : d_is_real(what == kind::real_forward)
 {
     using fftw = library<Real>;
-    const bool real = what == kind::real_forward;
+    const bool real = d_is_real;
     const int size = std::accumulate(shape.begin(), shape.end(), 1, std::multiplies<>());
     const int bins = real ? size / shape.back() * (shape.back() / 2 + 1) : size;
     d_in.resize(std::size_t(size) * batch * (real ? 1 : 2));
@@ -89,9 +92,17 @@ cpu_fft<Real>::cpu_fft(const std::vector<int>& shape, kind what, int batch)
 }
 
 template <typename Real>
-void cpu_fft<Real>::run()
+void cpu_fft<Real>::run_on(Real* numbers)
 {
-    library<Real>::execute(static_cast<typename library<Real>::plan>(d_plan.get()));
+    using fftw = library<Real>;
+    auto* plan = static_cast<typename fftw::plan>(d_plan.get());
+    auto* out = reinterpret_cast<typename fftw::complex*>(d_out.data());
+    if (d_is_real) {
+        fftw::execute_real(plan, numbers, out);
+    } else {
+        fftw::execute_complex(
+            plan, reinterpret_cast<typename fftw::complex*>(numbers), out);
+    }
 }
 
 template class cpu_fft<float>;

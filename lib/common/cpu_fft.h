@@ -24,9 +24,12 @@ public:
     /// real_forward gives only the bins from 0 to half the last dimension.
     const std::complex<Real>* out() const { return d_out.data(); }
 
-    void run();
+    void run() { run_on(in()); }
+    /// Takes another input, which must be as aligned as VOLK's own.
+    void run_on(Real* numbers);
 
 private:
+    bool d_is_real;
     volk::vector<Real> d_in;
     volk::vector<std::complex<Real>> d_out;
     std::shared_ptr<void> d_plan;

@@ -5,6 +5,7 @@
 #include "common/size_classes.h"
 #include "ddc/plan.h"
 #include "fourier/plan.h"
+#include "fx/plan.h"
 #include "pfb/plan.h"
 #include "psd/plan.h"
 
@@ -48,6 +49,8 @@ kernel_list kernels_for([[maybe_unused]] const Layout& shape,
                                         card.shared_bytes,
                                         card.architecture >= 90);
         return plans.empty() ? kernel_list() : plans[0].kernels;
+    } else if constexpr (std::is_same_v<Layout, fx::layout>) {
+        return plan_kernels(shape, card.shared_bytes, card.architecture >= 90).kernels;
     } else if constexpr (std::is_same_v<Layout, ddc::layout>) {
         ddc::gpu_plan plan = plan_kernels(shape, card.shared_bytes);
         plan.forward.push_back(plan.inverse.at(0));
@@ -189,6 +192,21 @@ BOOST_AUTO_TEST_CASE(a_sample_of_each_kind_compiles, *precondition(has_compiler)
                 pfb::layout{ sample_type::cf32, channels, channels, 1, channels }, card);
         }
     }
+}
+
+BOOST_AUTO_TEST_CASE(spectrometers_are_built_in_or_compile, *precondition(has_compiler))
+{
+    using products = spectrometer_products;
+    for (std::size_t size = 16; size <= 4096; size *= 2) {
+        BOOST_TEST_INFO_SCOPE(size);
+        check_built_in(
+            fx::layout{ sample_type::ri8, size, 4, 3, products::power }, hopper, true);
+        check_built_in(
+            fx::layout{ sample_type::ri8, size, 4, 2, products::stokes }, hopper, true);
+    }
+    check_compiles(fx::layout{ sample_type::cf32, 4096, 4, 1, products::power }, turing);
+    check_compiles(fx::layout{ sample_type::ri8, 1021, 4, 2, products::stokes }, turing);
+    check_compiles(fx::layout{ sample_type::ci16, 4096, 4, 7, products::cross }, hopper);
 }
 
 BOOST_AUTO_TEST_CASE(a_card_that_is_too_new_gets_ptx, *precondition(has_compiler))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The spectrometer on the CPU: one frame at a time, with the channelizer's fold and FFTW.
+// The spectrometer on the CPU: the channelizer's fold filters a few frames at once, and
+// FFTW transforms each.
 
 #include "common/cpu_fft.h"
 #include "common/samples.h"
@@ -18,6 +19,16 @@ namespace {
 constexpr std::size_t float_run = 64;
 // About so many samples are converted at once, and then stay in the cache.
 constexpr std::size_t converted_samples = 1 << 16;
+
+constexpr std::size_t cache_line = 64;
+constexpr unsigned most_rows = pfb::fold_shape::most_rows;
+
+/// Whether frames of so many numbers are folded together: each must stay aligned, and all
+/// in the cache.
+bool folds_together(std::size_t width)
+{
+    return width * sizeof(float) % cache_line == 0 && width <= converted_samples;
+}
 
 struct bin_value {
     float re;
@@ -77,6 +88,7 @@ public:
         : engine(s, filter, samp_rate),
           // A fold's lengths are even, so an odd size is always transformed as complex.
           d_parts(is_real(s.input) && s.nfft % 2 == 0 ? 1 : 2),
+          d_width(s.nfft * d_parts),
           d_bins(s.bins()),
           d_most_frames(std::max(converted_samples / s.nfft, s.taps)),
           d_taps(filter.values.size() * d_parts),
@@ -92,7 +104,9 @@ public:
         for (std::size_t input = 0; input < s.inputs; ++input) {
             d_inputs.push_back(
                 { { { int(s.nfft) }, d_parts == 1 ? kind::real_forward : kind::forward },
-                  volk::vector<float>(converts ? span_of(d_most_frames) * d_parts : 0) });
+                  volk::vector<float>(converts ? span_of(d_most_frames) * d_parts : 0),
+                  volk::vector<float>(folds_together(d_width) ? most_rows * d_width
+                                                              : 0) });
         }
     }
 
@@ -100,7 +114,10 @@ private:
     struct input_state {
         cpu_fft<float> fft;
         volk::vector<float> converted;
-        const float* numbers = nullptr; ///< of the next frame
+        volk::vector<float> folded;     ///< empty if frames are folded one by one
+        const float* numbers = nullptr; ///< of the next frame to fold
+
+        float* rows() { return folded.empty() ? fft.in() : folded.data(); }
 
         const float* spectrum() const
         {
@@ -123,14 +140,17 @@ private:
         }
         const std::size_t frames = std::min(in.count, d_most_frames);
         find_numbers(in, frames);
-        for (std::size_t frame = 0, output = 0; frame < frames; ++frame) {
-            transform();
-            accumulate();
-            if (++done == averages()) {
-                read_out(out, output++);
-                done = 0;
-            } else if (done % float_run == 0) {
-                end_run();
+        for (std::size_t left = frames, output = 0; left > 0;) {
+            const unsigned rows = fold(left);
+            for (unsigned row = 0; row < rows; ++row, --left) {
+                transform(row);
+                accumulate();
+                if (++done == averages()) {
+                    read_out(out, output++);
+                    done = 0;
+                } else if (done % float_run == 0) {
+                    end_run();
+                }
             }
         }
         return frames;
@@ -153,14 +173,25 @@ private:
         }
     }
 
-    void transform()
+    /// Returns how many of the next `frames` it has filtered.
+    unsigned fold(std::size_t frames)
     {
-        const auto width = unsigned(shape().nfft * d_parts);
-        const pfb::fold_shape frame{ unsigned(d_taps.size()), width, 1, width };
+        const unsigned rows =
+            frames >= most_rows && !d_inputs[0].folded.empty() ? most_rows : 1;
+        const pfb::fold_shape together{
+            unsigned(d_taps.size()), unsigned(d_width), rows, unsigned(d_width)
+        };
         for (input_state& input : d_inputs) {
-            pfb::fold(frame, input.fft.in(), input.numbers, d_taps.data());
-            input.fft.run();
-            input.numbers += width;
+            pfb::fold(together, input.rows(), input.numbers, d_taps.data());
+            input.numbers += rows * d_width;
+        }
+        return rows;
+    }
+
+    void transform(unsigned row)
+    {
+        for (input_state& input : d_inputs) {
+            input.fft.run_on(input.rows() + row * d_width);
         }
     }
 
@@ -201,6 +232,7 @@ private:
     }
 
     const std::size_t d_parts; ///< the numbers in a sample, as it is transformed
+    const std::size_t d_width; ///< those in a folded frame
     const std::size_t d_bins;
     const std::size_t d_most_frames;
     volk::vector<float> d_taps; ///< each once for each part

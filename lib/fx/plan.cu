@@ -11,14 +11,18 @@ namespace {
 /// Below this a group's reads would be too short, and the card would want more runs than
 /// a launch can merge.
 constexpr int smallest_fused = 16;
-constexpr int largest_built_in = 8192;
+/// Over a set's inputs. With more, the best tiling depends on the card.
+constexpr int most_built_in_points = 8192;
 /// With 128 registers each, these fill a multiprocessor.
 constexpr int resident_threads = 512;
 constexpr int fewest_threads = 128;
 constexpr int points_of_a_thread = 16;
-/// Of a thread's registers. An input's product with itself has one total, not two.
+/// For a thread. Those of eight inputs, whose 72 planes have 8 of zeros, take half of its
+/// registers.
 constexpr int most_totals = 72;
 constexpr int most_frames = 4;
+/// A thread filters so many frames at once, over all of its block's inputs.
+constexpr int most_sums = 8;
 constexpr int widest_cluster = 8;
 
 struct card {
@@ -64,19 +68,26 @@ constexpr tiling with_threads(const kernel_shape& kernel, int frames, int cluste
     return tile;
 }
 
-/// The smallest cluster that will do, with the most frames that fit: more of them load
-/// each sample less often. It has no lanes if none will.
+constexpr bool fits(const tiling& tile, const kernel_shape& kernel, const card& on)
+{
+    const bool is_lean = tile.frames == 1; // it need not leave room for other blocks
+    return kernel.team <= tile.threads() && kernel.totals_fit(tile) &&
+           (is_lean || tile.own(kernel.inputs) * tile.frames <= most_sums) &&
+           (is_lean ? 1 : tile.blocks) * kernel.shared_bytes(tile) <= on.shared_bytes;
+}
+
+/// More frames load each sample less often. A second one measured worth a wider cluster,
+/// and further ones not. The result has no lanes if nothing fits.
 constexpr tiling tiling_for(const kernel_shape& kernel, const card& on)
 {
     const int widest = on.clusters ? lesser(2 * kernel.inputs - 1, widest_cluster) : 1;
-    for (int cluster = 1; cluster <= widest; cluster *= 2) {
-        for (int frames = most_frames; frames > 0; frames /= 2) {
-            const tiling tile = with_threads(kernel, frames, cluster);
-            const int sharing = frames > 1 ? tile.blocks : 1;
-            if (kernel.team <= tile.threads() && kernel.totals_fit(tile) &&
-                (frames == 1 || tile.own(kernel.inputs) * frames <= 8) &&
-                sharing * kernel.shared_bytes(tile) <= on.shared_bytes) {
-                return tile;
+    for (int fewest = 2; fewest > 0; --fewest) {
+        for (int cluster = 1; cluster <= widest; cluster *= 2) {
+            for (int frames = most_frames; frames >= fewest; frames /= 2) {
+                if (const tiling tile = with_threads(kernel, frames, cluster);
+                    fits(tile, kernel, on)) {
+                    return tile;
+                }
             }
         }
     }
@@ -122,11 +133,12 @@ gpu_plan plan_for(const layout& s, const planner::transform& fft, const card& on
     if constexpr (std::is_same_v<Products, power_products> ||
                   std::is_same_v<Products, stokes_products>) {
         if (tile.lanes > 0 && kernel.shared_bytes(tile) <= on.shared_bytes) {
-            built_in =
-                cuda::built_in<planner::for_tile, smallest_fused, largest_built_in>(
-                    fft.size, [](auto* null) {
-                        return built_in_kernel<pointee<decltype(null)>, Products>();
-                    });
+            built_in = cuda::built_in<planner::for_tile,
+                                      smallest_fused,
+                                      most_built_in_points / Products::inputs>(
+                fft.size, [](auto* null) {
+                    return built_in_kernel<pointee<decltype(null)>, Products>();
+                });
         }
     }
     if (built_in == nullptr) {
