@@ -19,6 +19,7 @@ from .gpudsp_python import (
     demodulator,
     fft,
     fft2d,
+    filterbank_sink,
     gpu_info,
     gpus,
     next_fast_size,

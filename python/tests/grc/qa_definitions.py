@@ -17,6 +17,7 @@ class EveryBlock(BlockTestCase, FileCase):
         paths = list(DEFINITIONS.glob("*.block.yml"))
         self.assertTrue(paths)
         required = {"recording_source": {"path": str(self.write("x_1k.cf32"))}}
+        required["filterbank_sink"] = {"path": str(self.folder / "x.fil")}
         required["packet_source"] = {"address": "udp://127.0.0.1:0", "format": "ci16"}
         for path in paths:
             with self.subTest(path.name):
