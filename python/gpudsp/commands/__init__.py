@@ -20,11 +20,24 @@ from gnuradio import gpudsp
 from .. import interrupts
 from ..errors import GpudspError, OptionError, brief, printable
 from ..gpudsp_python import quieten_log
-from . import extract, info, monitor, receive, report, scan, send, serve, split, view
+from . import (
+    extract,
+    flag,
+    info,
+    monitor,
+    receive,
+    report,
+    scan,
+    send,
+    serve,
+    split,
+    view,
+)
 
 _COMMANDS = {
     "info": info,
     "scan": scan,
+    "flag": flag,
     "split": split,
     "receive": receive,
     "extract": extract,

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What commands put out: a progress bar, and files that get their names together."""
 
+import importlib
+import logging
 import os
 import select
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -15,14 +17,17 @@ from tqdm import tqdm
 
 from .. import interrupts
 from ..errors import GpudspError
+from ..filterbank import Filterbank
 from ..sources import Source
+
+log = logging.getLogger(__name__)
 
 _MOST_UNPRINTED = 100_000  # lines, while nobody reads standard output
 
 
 @contextmanager
 def progress_bar(
-    source: Source, note: Callable[[], str] = str
+    source: Source | Filterbank, note: Callable[[], str] = str
 ) -> Iterator[Callable[[int], object]]:
     """Give a function that takes the samples read so far. `note` ends the bar."""
 
@@ -84,18 +89,39 @@ class Results:
         self.paths: list[Path] = []
         self._folder, self._scratch = folder, scratch
 
+    def draft(self, name: str) -> Path:
+        """Where a block may begin a file, for `keep`."""
+        return self._scratch / name
+
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
-        """Open the draft of a file."""
+        """Open the draft of a file, at its end."""
         path = self._folder / name
         try:
-            with (self._scratch / name).open("wb") as file:
+            with self.draft(name).open("ab") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
             raise GpudspError(f"cannot write {path}: {error.strerror or error}") from None
         self.paths.append(path)
+
+    def keep(self, name: str) -> None:
+        """Count a `draft` that is complete among the results."""
+        with self.writing(name):
+            pass
+
+    def draw(self, module: str, subject: object, pictures: Mapping[str, str]) -> None:
+        """Write each picture by the function of that name, if matplotlib is installed."""
+        try:
+            with interrupts.held():
+                plots = importlib.import_module(module, __package__)
+        except ImportError as error:
+            log.warning("no pictures were drawn: %s; install python3-matplotlib", error)
+            return
+        for name, function in pictures.items():
+            with self.writing(name) as file:
+                getattr(plots, function)(subject, file)
 
     @interrupts.held()
     def publish(self, stale: Iterable[str]) -> None:

@@ -38,7 +38,6 @@ _FOREIGN = {
     "a TDMS file": rb"TDSm",
     "a Rohde & Schwarz waveform": rb"\{TYPE: ?SMU",
     "a FITS file": rb"SIMPLE  =",
-    "a SIGPROC file": rb"\x0c\x00\x00\x00HEADER_START",
     "a FLAC file": rb"fLaC",
     "an Ogg file": rb"OggS\x00",
     "an MP3 file": rb"ID3[\x02-\x04]\x00",
@@ -54,6 +53,7 @@ _FOREIGN = {
 _CAPTURE = (
     rb"(\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(\xc3\xd4|\x3c\x4d)|\n\r\r\n....(M<|\x1a\+)"
 )
+_SIGPROC = b"\x0c\x00\x00\x00HEADER_START"
 _HEAD_BYTES = 1024
 
 
@@ -71,6 +71,11 @@ def recognise(path: Path) -> str | None:
         return kind
     if re.match(_CAPTURE, head, re.DOTALL):
         raise GpudspError(f"{path} is a packet capture; read it with packet_source")
+    if head.startswith(_SIGPROC):
+        raise GpudspError(
+            f"{path} is a SIGPROC file, of spectra and not samples; give it to "
+            "gpudsp flag"
+        )
     if kind := first_of(_PACKED):
         raise GpudspError(f"{path} is {kind}; unpack it first")
     if kind := first_of(_FOREIGN):
