@@ -35,9 +35,8 @@ def add_spectrum_options(parser: argparse.ArgumentParser, averages: int = 16) ->
     group.add_argument(
         "--overlap",
         type=fraction(0.99),
-        default=Settings.overlap,
         metavar="FRACTION",
-        help="of one segment with the next (default: %(default)s)",
+        help=f"of one segment with the next (default: {Settings.overlap})",
     )
     group.add_argument(
         "--window",
@@ -58,7 +57,8 @@ def add_spectrum_options(parser: argparse.ArgumentParser, averages: int = 16) ->
 def spectrum_settings(args: argparse.Namespace) -> Settings:
     """What the flags of `add_spectrum_options` and `add_device_option` say."""
     shape = window_spec(args.window)
-    return Settings(args.nfft, args.overlap, shape, args.averages, device(args))
+    overlap = Settings.overlap if args.overlap is None else args.overlap
+    return Settings(args.nfft, overlap, shape, args.averages, device(args))
 
 
 def add_sensitivity(

@@ -4,19 +4,21 @@
 Writes psd.csv, spectrum.png and waterfall.png, in place of any earlier ones. With --flag,
 also mask.png, occupancy.png and events.sigmf-meta. A pipe, a radio or a stream is read
 until --seconds or Ctrl-C. A recording of several tunings is stitched, as is a --sweep.
+--filterbank adds spectra.fil, and --stokes takes two polarisations.
 """
 
 import argparse
-import logging
 import os
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from .. import clipping, interrupts
+from .. import clipping
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
+from ..flag_types import whole_number
 from ..sources import Mode, Source
 from ..sources.formats import sigmf_writer
 from ..sources.formats.sigmf import DATA
@@ -26,11 +28,11 @@ from .output import Results, prepare_folder, progress_bar
 from .source import add_source
 from .sweeping import add_sweep, open_swept
 
-log = logging.getLogger(__name__)
-
 _TABLE, _SPECTRUM, _WATERFALL = "psd.csv", "spectrum.png", "waterfall.png"
 _EVENTS, _MASK, _OCCUPANCY = "events.sigmf-meta", "mask.png", "occupancy.png"
+_SPECTRA = "spectra.fil"
 _ROWS_AT_ONCE = 4096
+_USUAL_TAPS, _MOST_TAPS = 4, 32
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,21 +48,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also find the mask, the cleaned spectrum, occupancy and events",
     )
     arguments.add_sensitivity(group, "--flag")
+    group = parser.add_argument_group("telescope")
+    group.add_argument(
+        "--taps",
+        type=whole_number(1, _MOST_TAPS),
+        metavar="T",
+        help="use a polyphase spectrometer with so many taps a channel",
+    )
+    group.add_argument(
+        "--filterbank",
+        action="store_true",
+        help=f"also write every spectrum to {_SPECTRA}, as SIGPROC floats",
+    )
+    group.add_argument(
+        "--stokes",
+        action="store_true",
+        help="measure I, Q, U and V of two linear polarisations, by default with "
+        f"{_USUAL_TAPS} taps",
+    )
     add_sweep(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Scan SOURCE, and write the results."""
     settings = _settings(args)
-    source = open_swept(args, settings, Mode(stitches=True), is_endless=False)
+    mode = Mode(stitches=not (args.filterbank or args.stokes), pairs=args.stokes)
+    source = open_swept(args, settings, mode, is_endless=False)
     with closing(source):
+        if args.stokes and not source.second:
+            raise GpudspError(
+                "--stokes needs a recording of two polarisations, and "
+                f"{source.name} is none"
+            )
         prepare_folder(args.out)
         _replaced(args.out, args.flag)
-        with progress_bar(source) as progress:
-            survey = measure(source, settings, progress)
+        spectra = args.out / _SPECTRA
+        if args.filterbank and (spectra.is_dir() or source.reads(spectra)):
+            raise GpudspError(f"{spectra} is a folder or the input; give another --out")
         # Before the source closes, which the driver of a lost radio may never do.
         with scratch_folder(args.out, "scan") as scratch:
             results = Results(args.out, scratch)
+            draft = results.draft(_SPECTRA) if args.filterbank else None
+            with progress_bar(source) as progress:
+                survey = measure(source, settings, progress, draft)
+            if draft:
+                results.keep(_SPECTRA)
             _write_table(survey, results)
             if survey.flags:
                 _write_events(source, survey, results)
@@ -77,11 +109,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _settings(args: argparse.Namespace) -> Settings:
-    if args.flag:
-        return arguments.detecting_settings(args)
-    if args.sensitivity:
+    if args.sensitivity and not args.flag:
         raise GpudspError("--sensitivity needs --flag")
-    return arguments.spectrum_settings(args)
+    taps = args.taps or (_USUAL_TAPS if args.stokes else None)
+    if taps and args.overlap is not None:
+        raise GpudspError("--taps and --stokes take no --overlap, as the taps set it")
+    if args.flag:
+        return replace(arguments.detecting_settings(args), taps=taps)
+    return replace(arguments.spectrum_settings(args), taps=taps)
 
 
 def _replaced(folder: Path, is_flagging: bool) -> list[str]:
@@ -109,6 +144,9 @@ def _write_table(survey: Survey, results: Results) -> None:
     if survey.flags:
         columns.append(("cleaned_db", "%.4f", decibels(survey.flags.cleaned)))
         columns.append(("occupancy", "%.6g", survey.flags.occupancy))
+    for letter, part in zip("quv", survey.polarised, strict=False):
+        share = np.divide(part, survey.mean, np.zeros_like(part), where=survey.mean > 0)
+        columns.append((f"{letter}_over_i", "%.6f", share))
     names, formats, values = zip(*columns, strict=True)
     rows = np.column_stack(values)[~np.isnan(survey.mean)]
     with results.writing(_TABLE) as file:
@@ -139,20 +177,7 @@ def _write_events(source: Source, survey: Survey, results: Results) -> None:
 
 
 def _write_pictures(survey: Survey, results: Results) -> None:
-    try:
-        with interrupts.held():
-            from ..survey.plots import (
-                draw_mask,
-                draw_occupancy,
-                draw_spectrum,
-                draw_waterfall,
-            )
-    except ImportError as error:
-        log.warning("no pictures were drawn: %s; install python3-matplotlib", error)
-        return
-    pictures = {_SPECTRUM: draw_spectrum, _WATERFALL: draw_waterfall}
+    pictures = {_SPECTRUM: "draw_spectrum", _WATERFALL: "draw_waterfall"}
     if survey.flags:
-        pictures |= {_MASK: draw_mask, _OCCUPANCY: draw_occupancy}
-    for name, draw in pictures.items():
-        with results.writing(name) as file:
-            draw(survey, file)
+        pictures |= {_MASK: "draw_mask", _OCCUPANCY: "draw_occupancy"}
+    results.draw("..survey.plots", survey, pictures)

@@ -59,7 +59,7 @@ def open_swept(
     try:
         wanted = (args.dwell or _USUAL_DWELL_S) * radio.rate / (averages * settings.hop)
         segments = max(round(wanted), _LEAST_SPECTRA) * averages
-        dwell = (segments - 1) * settings.hop + settings.nfft
+        dwell = (segments - 1) * settings.hop + settings.length
         seconds = args.seconds or (math.inf if is_endless else 0)
         low, high = args.sweep
         radio.sweep(Plan(low, high, dwell, args.settle, seconds, is_endless))

@@ -20,6 +20,9 @@ log = logging.getLogger(__name__)
 
 _REST_S = 0.002
 
+Link = tuple[tuple[Any, int], tuple[Any, int]]
+"""A block and its output port, then a block and its input port."""
+
 
 class VectorSink(gr.sync_block):
     """Hands vectors to a function. If that raises, the stream ends with `failure` set.
@@ -80,13 +83,22 @@ def run_chain(
 
 
 def run_paths(
-    source: Source, paths: Sequence[Sequence[Any]], tick: Callable[[], object]
+    source: Source,
+    paths: Sequence[Sequence[Any]],
+    tick: Callable[[], object],
+    further: Sequence[Link] = (),
 ) -> None:
-    """The same for branches alone, which may begin alike and end in any sink."""
+    """The same for branches alone, which may begin alike and end in any sink.
+
+    `further` has connections that no such row can make.
+    """
     graph, feed = gr.top_block(), source.path()
     links = (link for path in paths for link in pairwise([*feed, *path]))
     for link in {(id(a), id(b)): (a, b) for a, b in links}.values():
         graph.connect(*link)
+    for link in further:
+        graph.connect(*link)
+    paths = [*paths, *([start[0], end[0]] for start, end in further)]
     with interrupts.held() as let_in, ThreadPoolExecutor(1) as pool:
         try:
             with block_errors():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .formats import Options, Recording, describe
+from .formats import Options, Recording, describe, describe_both
 from .formats.recording import whole_samples
 from .kind import Kind, Mode
 from .recording_block import RecordingBlock
@@ -28,7 +28,7 @@ class File(Source):
         self.centre = first.centre if may_differ else recording.common_centre()
         self.start_time, self.skipped = first.start_time, recording.skipped
         self.start_index, self.file_index = first.index, recording.first_index
-        self.loop = mode.loop
+        self.loop, self.target = mode.loop, recording.target
         self.period = self.samples if first.samples == self.samples else None
         # Where each capture ends, as their rates may differ.
         counts = np.array([0, *(c.samples for c in recording.captures)], float)
@@ -51,7 +51,7 @@ class File(Source):
         return self._block
 
     def close(self) -> None:
-        self._block = self._recording = None
+        self._block = self._recording = self.second = None
 
     def fault(self) -> str:
         return str(block.error()) if (block := self._block) else ""
@@ -106,6 +106,10 @@ def _is_among(path: Path, files: list[os.stat_result]) -> bool:
 
 
 def _open(name: str, options: Options, mode: Mode) -> Source:
+    if mode.pairs:
+        first, second = (File(each, mode) for each in describe_both(name, options))
+        first.second = second
+        return first
     recording = describe(name, options)
     if recording.samples is None:
         return Pipe(recording, options, mode)

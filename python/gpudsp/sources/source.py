@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import GpudspError
 from .controls import FrontEnd, Tuner
-from .formats import SampleType
+from .formats import SampleType, Target
 
 
 class Source(ABC):
@@ -33,6 +33,8 @@ class Source(ABC):
     span: tuple[float, float] | None = None  # what they are meant to cover, in a sweep
     has_host_time = False  # whether its rx_time tags are by this computer's clock
     poll_seconds = 0.1
+    second: "Source | None" = None  # the other polarisation; see `Mode.pairs`
+    target = Target()
 
     counts_overflows = True  # whether no overflow means that no sample was lost
     is_lost = False  # so that controls must wait

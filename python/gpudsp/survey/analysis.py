@@ -12,6 +12,7 @@ from ..clipping import ClipWatch
 from ..errors import GpudspError, Option, block_errors
 from ..gpudsp_python import spectrum_totals
 from ..sources import Source, run_paths
+from ..sources.chain import Link
 from ..sources.formats import times
 from .result import Event
 from .settings import Settings
@@ -59,24 +60,29 @@ class Analysis:
                 )
 
     def make_psd(self, averages: int, device: str) -> Any:
-        """A `welch_psd` for the source."""
+        """A `welch_psd` for the source, or a `spectrometer`. Port 0 has all the power."""
+        settings = self.settings
+        shared = {
+            "averages": averages,
+            "window": settings.window,
+            "samp_rate": self.source.rate,
+            "input": self.source.sample_type.name,
+            "device": device,
+            "restart_tag": self._tag,
+        }
+        if self.source.second:
+            shared |= {"inputs": 2, "products": "stokes"}
         with block_errors():
-            return gpudsp.welch_psd(
-                nperseg=self.settings.nfft,
-                noverlap=self.settings.nfft - self.settings.hop,
-                averages=averages,
-                window=self.settings.window,
-                samp_rate=self.source.rate,
-                input=self.source.sample_type.name,
-                device=device,
-                restart_tag=self._tag,
-            )
+            if settings.taps:
+                return gpudsp.spectrometer(settings.nfft, settings.taps, **shared)
+            overlap = settings.nfft - settings.hop
+            return gpudsp.welch_psd(nperseg=settings.nfft, noverlap=overlap, **shared)
 
-    def run(self, tick: Callable[[], object]) -> None:
+    def run(self, tick: Callable[[], object], links: Sequence[Link] = ()) -> None:
         """Read to the end, as `run_paths` does."""
         paths: list[Sequence[Any]] = [(self.psd, self.totals)]
         paths += [(self.psd, self.detector)] if self.detector else []
-        run_paths(self.source, [*paths, [self.timeline], self.clipping.path], tick)
+        run_paths(self.source, [*paths, [self.timeline], self.clipping.path], tick, links)
         self.psd = None  # so that two never hold the device's memory at once
         self.settings.check_length(self.source.name, self.timeline.samples)
 
@@ -90,7 +96,7 @@ class Analysis:
         """The error for so many segments from that sample on."""
         source = self.source
         first = round(source.skipped * source.rate) + sample
-        last = first + (segments - 1) * self.settings.hop + self.settings.nfft - 1
+        last = first + (segments - 1) * self.settings.hop + self.settings.length - 1
         return GpudspError(
             f"{source.name} has NaN, infinite or huge values between samples "
             f"{first} and {last} ({first / source.rate:.6g} s); if its type is "

@@ -8,16 +8,20 @@ kept and go through a second block that averages just as many segments as are le
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import GpudspError, block_errors
-from ..sources import Samples, Source
+from ..errors import GpudspError, Option, block_errors
+from ..gpudsp_python import spectrum_totals
+from ..sources import Samples, Source, VectorSink
+from ..sources.chain import Link
 from .analysis import Analysis
 from .passes import measure_passes
 from .result import Flags, Survey
 from .settings import Settings
+from .spectra_file import open_filterbank
 from .waterfall import Power, Waterfall
 
 _PERIOD_SAMPLES = 1 << 23  # are summed on the device, before a NaN is noticed
@@ -28,24 +32,37 @@ def measure(
     source: Source,
     settings: Settings | None = None,
     progress: Callable[[int], object] = lambda samples: None,
+    filterbank: Path | None = None,
 ) -> Survey:
     """Read to the end, and measure every complete segment.
 
     `progress` is told now and then how many samples have been read. Raises GpudspError
     on bad settings, samples that are not finite, or a fault of the device. Ctrl-C ends a
     source that has no end of its own, and gives the result so far.
+
+    A source that has a `second` polarisation gives Stokes parameters. Every whole
+    spectrum goes into the file `filterbank`, if that is given.
     """
     settings = settings or Settings()
+    if source.second and not settings.taps:
+        raise GpudspError(Option("stokes", True), " needs ", Option("taps"))
+    if source.tunings and (filterbank or source.second):
+        raise GpudspError(
+            Option("filterbank" if filterbank else "stokes", True),
+            f" needs one tuning, and {source.name} has {len(source.tunings)}",
+        )
     if source.tunings:
         return measure_passes(source, settings, progress)
-    return _Measurement(source, settings).run(progress)
+    return _Measurement(source, settings, filterbank).run(progress)
 
 
 class _Measurement:
     """Of a source that has one tuning."""
 
-    def __init__(self, source: Source, settings: Settings) -> None:
-        self._source, self._settings = source, settings
+    def __init__(
+        self, source: Source, settings: Settings, filterbank: Path | None
+    ) -> None:
+        self._source, self._settings, self._filterbank = source, settings, filterbank
         self._averages = settings.averages_for(source.samples)
         self._step = self._averages * settings.hop
         period = max(_PERIOD_SAMPLES // max(self._step, 1), _LEAST_PERIOD)
@@ -53,6 +70,16 @@ class _Measurement:
         self._segments = 0
         self._sum, self._peak = np.zeros((2, len(self._analysis.offsets)))
         self._signals: list[Any] = []
+        self._tails = [
+            _Tail(settings, self._averages) for _ in range(1 + bool(source.second))
+        ]
+        bins, device = len(self._sum), self._analysis.device
+        with block_errors():  # for Q, U and V
+            self._totals = [
+                spectrum_totals(bins, period, device=device)
+                for _ in range(3 * bool(source.second))
+            ]
+        self._polarised = np.zeros((len(self._totals), bins))
 
     def run(self, progress: Callable[[int], object]) -> Survey:
         def tick() -> None:
@@ -60,11 +87,10 @@ class _Measurement:
             progress(analysis.timeline.samples)
 
         source, settings, analysis = self._source, self._settings, self._analysis
-        tail = _Tail(settings, self._averages)
-        analysis.timeline.keep = tail.add
+        analysis.timeline.keep = self._tails[0].add
         if analysis.detector:
             analysis.detector._begin_scan()
-        analysis.run(tick)
+        analysis.run(tick, self._links())
         self._collect()
         samples = analysis.timeline.samples
         segments = settings.segments_in(samples)
@@ -73,9 +99,10 @@ class _Measurement:
             raise GpudspError(
                 f"the flowgraph ended at segment {self._segments} of {segments}"
             )
+        self._check_spectra(samples)
         with block_errors():
             waterfall = Waterfall.of(len(self._sum), analysis.totals.waterfall())
-            last = self._add_last(tail, left)
+            last = self._add_last(left)
         waterfall.add(last)
         mean = self._sum / segments
         survey = Survey(
@@ -95,12 +122,42 @@ class _Measurement:
             waterfall=waterfall,
             skipped=source.skipped,
             clipped=analysis.clipping.share(),
+            taps=settings.taps,
+            polarised=list(self._polarised / segments),
         )
         if analysis.detector:
             return replace(survey, flags=self._flags(survey, last, left))
         return survey
 
+    def _links(self) -> list[Link]:
+        """The second polarisation, the sums of Q, U and V, and the filterbank."""
+        source, psd = self._source, self._analysis.psd
+        links = [((psd, port), (each, 0)) for port, each in enumerate(self._totals, 1)]
+        if source.second:
+            keeper = VectorSink(self._tails[1].add, np.uint8, source.sample_type.size)
+            second = source.second.block(), 0
+            links += [(second, (psd, 1)), (second, (keeper, 0))]
+        if self._filterbank:
+            self._check_spectra(source.samples)
+            ifs = 1 + len(self._totals)
+            sink = open_filterbank(self._filterbank, self._analysis, ifs)
+            links += [((psd, port), (sink, port)) for port in range(ifs)]
+        return links
+
+    def _check_spectra(self, samples: int | None) -> None:
+        segments = self._settings.segments_in(samples) if samples else self._averages
+        if self._filterbank and segments < self._averages:
+            raise GpudspError(
+                f"{self._source.name} has {segments} segments, and so no spectrum for ",
+                Option("filterbank", True),
+                "; give fewer ",
+                Option("averages"),
+            )
+
     def _collect(self) -> None:
+        for sums, totals in zip(self._polarised, self._totals, strict=True):
+            for period in totals.take_periods():
+                sums += period.sums * self._averages
         for period in self._analysis.totals.take_periods():
             self._analysis.check_finite(period, period.start * self._step)
             self._sum += period.sums * self._averages
@@ -109,16 +166,19 @@ class _Measurement:
         if self._analysis.detector:
             self._signals += self._analysis.detector.take_signals()
 
-    def _add_last(self, tail: "_Tail", segments: int) -> Power:
+    def _add_last(self, segments: int) -> Power:
         """The spectrum of the unfinished average, if there is one."""
         if not segments:
             return np.empty((0, len(self._sum)), np.float32)
         psd = self._analysis.make_psd(segments, self._analysis.device)
-        values = self._source.sample_type.view(np.concatenate(tail.kept))
-        last: Power = psd.process(values).reshape(1, -1)
+        view = self._source.sample_type.view
+        ports = psd.process(*(view(np.concatenate(tail.kept)) for tail in self._tails))
+        products: Power = np.reshape(ports, (-1, len(self._sum)))
+        last = products[:1]
         if not np.isfinite(last).all():
             raise self._analysis.not_finite(self._segments * self._settings.hop, segments)
         self._sum += last[0] * float(segments)
+        self._polarised += products[1:] * float(segments)
         # A short average is noisier. Counted by its share, it does not lift the noise,
         # and a burst in it reads as it would anywhere else.
         np.maximum(self._peak, last[0] * (segments / self._averages), out=self._peak)

@@ -85,4 +85,5 @@ def measure_passes(
         skipped=source.skipped,
         tunings=len(source.tunings),
         retunes=retunes,
+        taps=settings.taps,
     )

@@ -24,12 +24,12 @@ def decibels(power: "NDArray[np.floating[Any]]") -> Values:
     return levels
 
 
-def segment_start(segment: int, segments: int, nfft: int, hop: int) -> int:
+def segment_start(segment: int, segments: int, length: int, hop: int) -> int:
     """The first sample of one of so many segments, if each stands for the hop around its
     middle. The first and the last reach the ends of them all."""
     if segment >= segments:
-        return (segments - 1) * hop + nfft
-    return segment * hop + ((nfft - hop) // 2 if segment else 0)
+        return (segments - 1) * hop + length
+    return segment * hop + ((length - hop) // 2 if segment else 0)
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,20 @@ class Survey:
     # is one pass over them all.
     tunings: int = 1
     retunes: Sequence[tuple[int, float | None]] = ()  # each tuning's first sample, and Hz
+    taps: int | None = None  # the spectrometer's, if it was used
+    # The means of Stokes Q, U and V, if two polarisations were read. The rest is of I.
+    polarised: Sequence[Values] = ()
+
+    @property
+    def length(self) -> int:
+        """Samples in a segment."""
+        return self.nfft * (self.taps or 1)
 
     def sample_at(self, spectrum: int) -> int:
         """Where a spectrum begins. The first and the last reach the segments' ends."""
-        return segment_start(spectrum * self.averages, self.segments, self.nfft, self.hop)
+        return segment_start(
+            spectrum * self.averages, self.segments, self.length, self.hop
+        )
 
     def row_edges(self) -> Values:
         """When each waterfall row begins and the last ends, in seconds after `skipped`.
@@ -131,7 +141,7 @@ class Survey:
             return shares * (self.samples / self.rate)
         per_row = self.waterfall.spectra_per_row * self.averages
         edges = np.append(np.arange(0, self.segments, per_row), self.segments)
-        seconds: Values = (edges * self.hop + (self.nfft - self.hop) / 2) / self.rate
+        seconds: Values = (edges * self.hop + (self.length - self.hop) / 2) / self.rate
         return seconds
 
     def column_edges(self) -> Values:
@@ -152,8 +162,9 @@ class Survey:
             tuning = f"{self.tunings} tunings"
         plural = "s" if self.segments > 1 else ""
         start = f" from {self.skipped:.10g} s" if self.skipped else ""
+        taps = f" with {self.taps} tap{'s' * (self.taps > 1)}" if self.taps else ""
         return (
             f"{self.samples / self.rate:.6g} s{start} at {show(self.rate, 'S/s')}, "
-            f"{tuning}, {self.segments} segment{plural} of {self.nfft}, "
-            f"RBW {show(self.rbw, 'Hz', 4)}"
+            f"{tuning}, {self.segments} segment{plural} of {self.nfft}{taps}, "
+            f"RBW {show(self.rbw, 'Hz', 4)}{', Stokes I' if self.polarised else ''}"
         )

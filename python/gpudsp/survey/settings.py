@@ -25,15 +25,21 @@ class Settings:
     averages: int | None = None  # None: 16, or fewer where that fills the waterfall
     device: str = "auto"
     sensitivity: float | None = None  # the detector's; None: look for no signals
+    taps: int | None = None  # a `spectrometer` with so many, which has no `overlap`
+
+    @property
+    def length(self) -> int:
+        """Samples in a segment."""
+        return self.nfft * (self.taps or 1)
 
     @property
     def hop(self) -> int:
         """Samples from the start of one segment to the next."""
-        return self.nfft - int(self.nfft * self.overlap)
+        return self.nfft - (0 if self.taps else int(self.nfft * self.overlap))
 
     def segments_in(self, samples: int) -> int:
         """How many complete segments that many samples hold."""
-        return max((samples - self.nfft) // self.hop + 1, 0)
+        return max((samples - self.length) // self.hop + 1, 0)
 
     def averages_for(self, samples: int | None, usual: int = _DEFAULT_AVERAGES) -> int:
         """`averages`, or what suits a source of that length."""
@@ -44,8 +50,7 @@ class Settings:
                     Option("averages"),
                     f" is {self.averages}; with this ",
                     Option("nfft"),
-                    " and ",
-                    Option("overlap"),
+                    *(() if self.taps else (" and ", Option("overlap"))),
                     f" it may reach {most}",
                 )
             return self.averages
@@ -62,11 +67,12 @@ class Settings:
         """Refuse a source that has no whole segment."""
         if samples == 0:
             raise GpudspError(f"{name} holds no samples")
-        if samples < self.nfft:
+        if samples < self.length:
             raise GpudspError(
                 f"{name} holds {samples} samples, fewer than one segment of "
-                f"{self.nfft}; give a smaller ",
+                f"{self.length}; give a smaller ",
                 Option("nfft"),
+                *((" or fewer ", Option("taps")) if self.taps else ()),
             )
 
     def check_bins(self, is_complex: bool, asker: str) -> None:

@@ -32,7 +32,7 @@ class Watch:
         self.done = 0  # the samples of the readings so far
         # The most samples by which a reading or a burst's end comes late.
         slowest = min(_LATE_SPECTRA, _LATE_PIXELS // len(self.analysis.offsets) + 128)
-        self.delay = (period + slowest) * self.step + settings.nfft
+        self.delay = (period + slowest) * self.step + settings.length
         # A source that can wait gets no further ahead of `done`, which bounds the memory.
         self.lead = (
             self.delay + _WAITING_BINS // len(self.analysis.offsets) * period * self.step
@@ -150,7 +150,7 @@ class Watch:
         segments = spectra * averages if spectra else sys.maxsize
         start, stop = (
             dwell.sample
-            + segment_start(row * averages, segments, settings.nfft, settings.hop)
+            + segment_start(row * averages, segments, settings.length, settings.hop)
             for row in (first, last)
         )
         return Piece(

@@ -23,10 +23,18 @@ from . import (
     times,
     wav,
 )
-from .recording import Capture, Options, Recording
+from .recording import Capture, Options, Recording, Target
 from .sample_types import SampleType
 
-__all__ = ["Capture", "Options", "Recording", "SampleType", "describe"]
+__all__ = [
+    "Capture",
+    "Options",
+    "Recording",
+    "SampleType",
+    "Target",
+    "describe",
+    "describe_both",
+]
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +74,26 @@ def describe(source: str, options: Options | None = None) -> Recording:
     if recording.samples is not None and options.has_stretch:
         recording = stretch.cut(recording, options.start, options.seconds)
     return _with_utc_times(_tune(_with_first_rate(recording), options))
+
+
+def describe_both(source: str, options: Options) -> tuple[Recording, Recording]:
+    """Two polarisations: a file's only channels, or the chosen one and the next."""
+    stokes, number = Option("stokes", True), options.channel or 0
+    if options.iq:
+        raise GpudspError(stokes, " takes no ", Option("iq", True))
+    first = describe(source, replace(options, channel=number))
+    name, channels = first.name, first.channels
+    if channels == 1 or first.polarisations == 1:
+        raise GpudspError(stokes, f" needs two polarisations, and {name} has one")
+    is_odd_one = first.polarisations and (number + 1) % first.polarisations == 0
+    if number + 1 == channels or is_odd_one or (channels > 2 and options.channel is None):
+        raise GpudspError(
+            f"{name} has {channels} channels, of which ",
+            stokes,
+            " takes two in a row; give the first polarisation as ",
+            Option("channel", "N"),
+        )
+    return first, replace(first, channel=number + 1)
 
 
 def _find(source: str) -> Path:
