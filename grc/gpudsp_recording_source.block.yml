@@ -98,13 +98,13 @@ templates:
   - set_loop(${repeat})
 
 documentation: |-
-  Streams a SigMF, WAV, NumPy, SDRangel or raw recording, or a pipe. Each capture is tagged with rx_freq, rx_rate and rx_time, as far as the file's metadata or name gives them.
+  Streams a SigMF, WAV, NumPy, SDRangel, DADA, VDIF, GUPPI or raw recording, or a pipe. Each capture is tagged with rx_freq, rx_rate and rx_time, as far as the file's metadata or name gives them.
 
   Output Type: the type that the file stores, or floats if that is not in the list. A file of another type stops the flowgraph with an error that names the right one. Give the GPU DSP blocks that read it the same Input Type.
   Convert to Output Type: gives cf32, or rf32 from real samples, whatever the file stores. Stock blocks need that; the GPU DSP blocks are faster without it.
   Loop: repeats a file. It can change while running.
   Real Time: gives samples at the recording's rate, so no Throttle is needed.
-  Channel: one of several interleaved channels, from 0. Two real ones may be read as I and Q instead.
+  Channel: one of several interleaved channels or polarisations, from 0. Two real ones may be read as I and Q instead.
   Capture: one SigMF capture, from 0. None reads them all.
   Overrides: these replace what the file says. Stored Type is a name such as cu8, cs16 or ri16_be.
   Ring Size: None is 32 MiB, and 0 keeps GNU Radio's size.
