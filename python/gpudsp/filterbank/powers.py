@@ -13,6 +13,7 @@ _SAMPLE_PIXELS = 1 << 21
 _RUN, _MOST_RUNS = 32, 32  # spectra in a row, and such runs throughout the file
 _MOST_NEGATIVE = 1e-3  # of the samples of a power
 _LEAST_ONES = 1e-4  # of the samples, for the noise to reach down to 0
+_FULL_POLARISATION = 4  # IFs
 _POOLED_CHANNELS = 9
 _LIFT = 64  # standard deviations, which also stand for the level of deep integrations
 
@@ -28,7 +29,7 @@ class Power:
 
 
 def find_powers(file: Filterbank) -> list[Power]:
-    """The IFs with no negative values, such as Stokes I. With none of those, all."""
+    """The IFs that hold power, such as Stokes I. With none of those, all in use."""
     length = min(_RUN, file.spectra)
     count = min(_SAMPLE_PIXELS // (length * file.channels) or 1, file.spectra // length)
     starts = np.linspace(0, file.spectra - length, min(count, _MOST_RUNS), dtype=int)
@@ -38,15 +39,25 @@ def find_powers(file: Filterbank) -> list[Power]:
         values = np.stack([file.values(run, which_if) for run in runs])
         return np.nan_to_num(values, posinf=0, neginf=0)
 
-    ones, powers = np.ones(file.channels, np.float32), []
+    ones = np.ones(file.channels, np.float32)
+    used: list[int] = []
+    powers, levels = [], {}
     for which_if in range(file.ifs):
         values = sample(which_if)
+        if not values.any() and (used or which_if < file.ifs - 1):
+            continue  # a dead polarisation would have all of the others flagged
+        used.append(which_if)
         if (values < 0).mean() <= _MOST_NEGATIVE:
-            is_low = file.bits < 8 or (
-                file.bits < 32 and (values == 1).mean() > _LEAST_ONES
+            has_ones = file.bits < 32 and (values == 1).mean() > _LEAST_ONES
+            powers.append(
+                Power(which_if, ones, 0 * ones, file.bits < 8 or bool(has_ones))
             )
-            powers.append(Power(which_if, ones, 0 * ones, bool(is_low)))
-    return powers or [_lifted(file, each, sample(each)) for each in range(file.ifs)]
+            levels[which_if] = np.median(values)
+    if (
+        file.ifs == _FULL_POLARISATION
+    ):  # unequal gains or leakage keep a difference above 0
+        powers = [p for p in powers if levels[p.which_if] >= max(levels.values()) / 2]
+    return powers or [_lifted(file, each, sample(each)) for each in used]
 
 
 def _lifted(file: Filterbank, which_if: int, runs: Spectra) -> Power:

@@ -146,13 +146,22 @@ class Results(FlagCase):
         np.testing.assert_allclose(after[:, 1][mask], 50, 0, 0.7)
 
     def test_stokes_i_decides_for_q_u_and_v(self):
-        truth, levels = scene()[1], np.array([100, -3, 0, 2])[:, None]
+        truth, levels = scene()[1], np.array([100, 8, 0, -2])[:, None]
         values = np.stack([scene(n)[0] + 6 * truth for n in range(4)], 1) + levels
         values[300:310, 1] += 9  # which I would show, if it were real
         after, mask = self.clean(values, 32)
         self.assert_finds(mask, truth)
         for got, level in zip(after.transpose(1, 0, 2), levels, strict=True):
             np.testing.assert_allclose(got[mask], level[0], 0, 0.7)
+
+    def test_a_dead_polarisation_flags_nothing(self):
+        noise, truth = scene()
+        live = quantised(noise + 6 * truth, 8)
+        for dead in (0, 1):
+            values = np.insert(live[:, None], dead, 0, axis=1)
+            after, mask = self.clean(values, 8)
+            self.assert_finds(mask, truth)
+            self.assertFalse(after[:, dead].any())
 
     def test_values_around_zero(self):
         """The bandpass is taken off, and still shapes the noise."""
