@@ -113,7 +113,7 @@ class Results(FlagCase):
         for bits in (1, 2):
             with self.subTest(bits):
                 after, mask = self.clean(quantised(noise - 0.3 + 9 * truth, bits), bits)
-                self.assertGreater(mask[truth].mean(), 0.95)
+                self.assert_finds(mask, truth)
                 level = quantised(noise - 0.3, bits).mean()
                 self.assertAlmostEqual(after[mask & truth].mean(), level, delta=0.03)
                 carriers = after[:, 10::24] - level
