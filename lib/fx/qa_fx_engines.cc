@@ -4,10 +4,7 @@
 #include "common/qa_support.h"
 #include "common/size_classes.h"
 #include "fx/options.h"
-
-#include <gnuradio/blocks/vector_sink.h>
-#include <gnuradio/blocks/vector_source.h>
-#include <gnuradio/top_block.h>
+#include "stream/qa_flowgraph_support.h"
 
 namespace gr::gpudsp::fx {
 namespace {
@@ -209,18 +206,17 @@ GPUDSP_TEST_ON_DEVICES(a_tone_reads_its_power_in_a_flowgraph)
     options.device = device;
     const auto block = spectrometer::make(options);
 
-    std::vector<gr_complex> tone(6 * size);
-    for (std::size_t n = 0; n < tone.size(); ++n) {
-        tone[n] = gr_complex(std::polar(1.0, 2 * M_PI * double(bin * n) / size));
-    }
-    const auto graph = gr::make_top_block("tone");
-    const auto sink = gr::blocks::vector_sink_f::make(size);
-    graph->connect(gr::blocks::vector_source_c::make(tone), 0, block, 0);
-    graph->connect(block, 0, sink, 0);
-    graph->run();
+    constexpr std::size_t length = 6 * size;
+    qa::bytes tone(length * sizeof(gr_complex));
+    std::generate_n(
+        reinterpret_cast<gr_complex*>(tone.data()), length, [n = 0.0]() mutable {
+            return gr_complex(std::polar(1.0, 2 * M_PI * bin * n++ / size));
+        });
+    const qa::bytes output = qa::run_alone(block, { tone })[0];
 
-    BOOST_REQUIRE_EQUAL(sink->data().size(), size);
-    BOOST_CHECK_SMALL(sink->data()[size / 2 + bin] * block->rbw() - 1.0, 1e-6);
+    BOOST_REQUIRE_EQUAL(output.size(), size * sizeof(float));
+    const auto* density = reinterpret_cast<const float*>(output.data());
+    BOOST_CHECK_SMALL(density[size / 2 + bin] * block->rbw() - 1.0, 1e-6);
     BOOST_CHECK_EQUAL(block->frequencies()[size / 2 + bin], double(bin) / size);
 }
 
