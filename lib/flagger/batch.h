@@ -17,9 +17,16 @@ constexpr int margin_rows = 64;
 constexpr int most_windows = 9;
 constexpr int word_bits = 32;
 
-/// A pixel's excess over the background, from -1023 to 1023 units, times 32, plus a mark.
+constexpr int group = 15; ///< values in a median
+constexpr int samples = group * group;
+constexpr int most_cells = 32;
+constexpr int tile_shares = 64;
+
+/// A pixel's excess over the background, from -511 to 511 units, times 64, plus `dip` if
+/// it is flagged as too low, plus a mark.
 using pixel = std::int16_t;
-constexpr int most_units = 1023;
+constexpr int most_units = 511;
+constexpr int dip = 32;
 
 /// For arithmetic that fits in a pixel: a CPU does twice as much of it at once.
 #ifdef __CUDA_ARCH__
@@ -31,11 +38,18 @@ constexpr int widest_small_sum = 16;
 
 /// Marks from 1 up say which sweep flagged a pixel. So a sweep can work in place: it
 /// takes its own marks for none.
-enum mark : int { clear = 0, flagged = 1, invalid = 30, protected_pixel = 31 };
+enum mark : int {
+    clear = 0,
+    flagged = 1,
+    lasting = 29,
+    invalid = 30,
+    protected_pixel = 31
+};
 
-GPUDSP_INLINE int units_of(pixel p) { return p >> 5; }
+GPUDSP_INLINE int units_of(pixel p) { return p >> 6; }
 GPUDSP_INLINE int mark_of(pixel p) { return p & 31; }
 GPUDSP_INLINE bool is_flagged(pixel p) { return unsigned(mark_of(p) - 1) < invalid - 1; }
+GPUDSP_INLINE pixel unflagged(pixel p) { return pixel(p & -2 * dip); }
 GPUDSP_INLINE void flag(pixel& p, int sweep = flagged)
 {
     if (const pixel before = p; mark_of(before) == clear) {
@@ -58,6 +72,7 @@ GPUDSP_INLINE pixel_run<Count> read_pixels(const pixel* first)
 /// One SumThreshold window along one axis, in units.
 struct window_limit {
     int sum;  ///< that a window must pass
+    int low;  ///< or fall below
     int fill; ///< what a flagged pixel counts as
 };
 
@@ -66,40 +81,86 @@ struct tile_state {
     float sigma;
     float near[2]; ///< the correlation of neighbouring pixels, along a line of each axis
     float far;     ///< and of those several channels apart
+    float step;    ///< the least difference of two powers, as rounding leaves one
+    float lift;    ///< added to every power, where 0 is data
     float mean;
+    float weight; ///< the mean of the clear pixels' weights
     float unit;
     float first_limit;
+    float first_low;
     int low; ///< the winsorizing bounds, in units
     int high;
     window_limit limits[most_windows][2];
+};
+
+/// A tile's small tables. The drift's grid has *parts* of its rows, and *cells* of its
+/// channels.
+struct tile_tables {
+    struct {
+        float ratio;
+        float step;
+        float negative;
+        float zero;
+    } pairs[samples];
+    float crude[samples]; ///< the power of some channels
+    float totals[7][tile_shares];
+    float drift[group][most_cells];
+    float changes[group][most_cells];
+    float counts[group][most_cells];
+    float change_noise[most_cells];
+    float common_change[group]; ///< of all cells, which is gain
+    float common[group];
+};
+
+/// What a tile leaves for the next, in one channel.
+struct handover {
+    std::uint64_t margin; ///< the flags after its block
+    float evidence;       ///< of a carrier, which is flagged above 1
 };
 
 /// The numbers that each line has. Levels are natural logarithms, and NaN if unknown.
 enum class field {
     level,  ///< as measured
     noise,  ///< of that
-    narrow, ///< the median of the nearest levels
+    narrow, ///< as its neighbours have it
+    rough,  ///< how they scatter about that
     fit,    ///< the background
-    scale,  ///< exp(-fit)
-    whole,  ///< the mark, if any, that the line has from end to end
-    count,  ///< of clear pixels; the sums below are over these
+    scale,  ///< of a row: exp(-fit)
+    whole,  ///< the evidence for flagging the line from end to end
     usable, ///< clear or flagged pixels
+    count,  ///< of clear pixels; the sums below are over these
     // Channels only
     sum,
     squares,
     next_row,
     next_channel,
     far_channel,
-    floor, ///< the quietest level, over the first background
+    weights,
+    scatter, ///< the sigma of those pixels
+    excess,  ///< and their mean
+    sigma,   ///< the noise that the channel is searched with
+    weight,  ///< the tile's sigma over that
+    usual,   ///< the commonest of the parts' levels
+    lowest,  ///< the lowest and highest clusters of them
+    highest,
+    floor, ///< the lowest of them all, over the first background
     above, ///< the level over the background, after the first pass
     above_noise,
-    remembered, ///< the same, over recent blocks
+    remembered, ///< the same, in sigmas, over recent blocks
     remembered_rows,
     end
 };
 
-constexpr int row_parts = 32;
-constexpr int scratch_floats = 512;
+/// The numbers that each channel has in each part.
+enum class part_field {
+    level,
+    sum = level, ///< of clear pixels, once the levels are used
+    count,
+    scale, ///< one over the bandpass and its drift
+    end
+};
+
+constexpr int row_shares = 32;
 
 struct tuning {
     float sensitivity;
@@ -109,6 +170,8 @@ struct tuning {
     int passes;
     int eta; ///< in 1024ths
     flagger_replace replace;
+    bool transients;
+    bool zero_is_data;
 };
 
 struct batch {
@@ -122,12 +185,13 @@ struct batch {
     pixel* all_pixels;
     tile_state* states;
     float* all_fields;
-    float* all_row_scratch; ///< 3 * row_parts a row
-    float* all_scratch;
+    float* all_row_scratch; ///< 3 * row_shares a row
+    tile_tables* all_tables;
+    handover* handovers;      ///< the last batch's, and then each tile's
     std::uint32_t* all_words; ///< the mask as bits: along channels, then along rows
     int* all_credits;         ///< two a word
     float* memory;            ///< field::remembered and its rows, from batch to batch
-    float* reports; ///< each channel's flagged part of a block, then the negative part
+    float* reports; ///< each channel's flagged part, then the negative and zero parts
 
     tuning tune;
     const float* power;
@@ -144,8 +208,14 @@ struct batch {
     GPUDSP_INLINE std::size_t tile_words() const { return 2 * tile_pixels() / word_bits; }
     GPUDSP_INLINE std::size_t tile_fields() const
     {
-        return std::size_t(field::end) * pitch + std::size_t(field::sum) * most_rows;
+        return (std::size_t(field::end) + std::size_t(part_field::end) * most_parts()) *
+                   pitch +
+               std::size_t(field::sum) * most_rows;
     }
+    GPUDSP_INLINE int most_parts() const { return lesser(most_rows / 16, group); }
+    GPUDSP_INLINE int cells() const { return bounded(channels / 16, 4, most_cells); }
+    GPUDSP_INLINE int cell_start(int cell) const { return cell * channels / cells(); }
+    GPUDSP_INLINE int report_floats() const { return channels + 2; }
     GPUDSP_INLINE int most_lines(int axis) const
     {
         return axis == 0 ? channels : most_rows;
@@ -170,7 +240,17 @@ struct tile {
     {}
 
     GPUDSP_INLINE int lines(int axis) const { return axis == 0 ? job.channels : rows; }
+    GPUDSP_INLINE int parts() const { return bounded(rows / 16, 1, group); }
+    GPUDSP_INLINE int part_start(int part) const { return part * rows / parts(); }
     GPUDSP_INLINE tile_state& state() const { return job.states[index]; }
+    GPUDSP_INLINE tile_tables& tables() const { return job.all_tables[index]; }
+
+    GPUDSP_INLINE bool follows_another() const { return index > 0 || job.remembers; }
+    GPUDSP_INLINE handover* received() const
+    {
+        return job.handovers + std::size_t(index) * job.channels;
+    }
+    GPUDSP_INLINE handover* handed_on() const { return received() + job.channels; }
 
     GPUDSP_INLINE const float* power(int row) const
     {
@@ -188,18 +268,19 @@ struct tile {
         return job.all_fields + index * job.tile_fields() + for_channels * job.pitch +
                axis * std::size_t(name) * job.most_rows;
     }
+    GPUDSP_INLINE float* operator()(part_field name, int part) const
+    {
+        return (*this)(field::sum, 1) +
+               (std::size_t(name) * job.most_parts() + part) * job.pitch;
+    }
     GPUDSP_INLINE float* row_scratch(int row) const
     {
         return job.all_row_scratch +
-               (std::size_t(index) * job.most_rows + row) * 3 * row_parts;
-    }
-    GPUDSP_INLINE float* scratch() const
-    {
-        return job.all_scratch + index * scratch_floats;
+               (std::size_t(index) * job.most_rows + row) * 3 * row_shares;
     }
     GPUDSP_INLINE float* report() const
     {
-        return job.reports + index * (job.channels + 1);
+        return job.reports + std::size_t(index) * job.report_floats();
     }
 };
 

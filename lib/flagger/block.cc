@@ -24,6 +24,7 @@ public:
           stream::block(given, sides, { given.restart_tag }),
           d_engine(attach(new_engine(checked.shape, checked.tune, slice_outputs()))),
           d_channels(checked.shape.channels),
+          d_zero_is_data(given.zero_is_data),
           d_sensitivity(given.sensitivity)
     {
         // A path that bypasses this block and rejoins it must wait for it in that ring.
@@ -62,6 +63,11 @@ private:
             d_logger->warn("much of its input is negative, and so flagged: it looks like "
                            "dB, and must be linear power (db=False)");
         }
+        if (found.zero > 0.01F && !d_zero_is_data && !d_warned) {
+            d_warned = true;
+            d_logger->warn("much of its input is zero, and so flagged: if 0 is a level, "
+                           "as in spectra of a few bits, give zero_is_data=True");
+        }
         if (pmt::is_null(message_subscribers(d_stats))) {
             return;
         }
@@ -80,6 +86,7 @@ private:
 
     engine& d_engine;
     const std::size_t d_channels;
+    const bool d_zero_is_data;
     const pmt::pmt_t d_stats = pmt::intern("stats");
     std::atomic<double> d_sensitivity;
     std::uint64_t d_arrived = 0;

@@ -13,33 +13,40 @@ namespace {
 /// Wide enough to read whole runs of memory, and narrow enough that sums stay in L1.
 constexpr int strip_width = 256;
 
+using four_floats [[gnu::vector_size(16)]] = float;
+
 constexpr int stretch = 1024; ///< of a row's windows, tried together
 
 /// Sums of neighbouring pixels' worth, whose number doubles step by step.
 template <typename Sum>
 struct partial_sums {
-    std::array<Sum, stretch + (1 << (most_windows - 1))> values;
+    std::array<Sum, stretch + (1 << (most_windows - 1))> sums;
 
     template <typename Part>
     void add_pairs(const partial_sums<Part>& parts, int width, int count)
     {
         for (int i = 0; i < count; ++i) {
-            values[i] = Sum(parts.values[i] + parts.values[i + width]);
+            sums[i] = Sum(parts.sums[i] + parts.sums[i + width]);
         }
     }
 
     void flag(const sweep& along, pixel* row, int first, int count, int& done) const
     {
-        Sum most = values[0];
+        Sum most = sums[0];
+        Sum least = sums[0];
         for (int i = 0; i < count; ++i) {
-            most = std::max(most, values[i]);
+            most = std::max(most, sums[i]);
+            least = std::min(least, sums[i]);
         }
-        for (int i = 0; along.is_over(most) && i < count; i += word_bits) {
-            std::uint32_t hits = 0;
+        const bool any = along.is_over(most) || along.is_under(least);
+        for (int i = 0; any && i < count; i += word_bits) {
+            std::uint32_t over = 0;
+            std::uint32_t under = 0;
             for (int n = 0; n < std::min(count - i, word_bits); ++n) {
-                hits |= bit_if(along.is_over(values[i + n]), n);
+                over |= bit_if(along.is_over(sums[i + n]), n);
+                under |= bit_if(along.is_under(sums[i + n]), n);
             }
-            along.flag_windows(row, 1, first + i, hits, done);
+            along.flag_windows(row, 1, first + i, over, under, done);
         }
     }
 };
@@ -53,7 +60,7 @@ void sweep_row(const sweep& along, pixel* row, int channels)
     for (int first = 0; first + along.width() <= channels; first += stretch) {
         int count = std::min(stretch + along.width() - 1, channels - first);
         for (int i = 0; i < count; ++i) {
-            narrow[0].values[i] = along.worth(row[first + i]);
+            narrow[0].sums[i] = along.worth(row[first + i]);
         }
         int from = 0;
         for (int width = 1; width < along.width(); width *= 2, from = 1 - from) {
@@ -95,6 +102,17 @@ struct runner {
             for (int at = 0; at < width; at += strip_width) {
                 stage(
                     t, line, strip<strip_width>{ at, std::min(width - at, strip_width) });
+            }
+        });
+    }
+
+    template <typename Stage>
+    void lanes(const Stage& stage, int tiles, int lines, int width) const
+    {
+        using four = flagger::lanes<four_floats>;
+        each_line(tiles, lines, [&](const tile& t, int line) {
+            for (int at = 0; at < width; at += four::most) {
+                stage(t, line, four{ at });
             }
         });
     }

@@ -116,19 +116,21 @@ __launch_bounds__(sweep_threads) void sweep_row_windows(const __grid_constant__ 
         return;
     }
 
-    std::uint32_t hits = 0;
+    std::uint32_t over = 0;
+    std::uint32_t under = 0;
 #pragma unroll
     for (int i = 0; i < thread_pixels; ++i) {
         const unsigned end = i + along.width();
         const int after =
             prefixes[end % thread_pixels][threadIdx.x + end / thread_pixels];
-        hits |= along.is_over(after - before[i]) ? 1U << i : 0;
+        over |= along.is_over(after - before[i]) ? 1U << i : 0;
+        under |= along.is_under(after - before[i]) ? 1U << i : 0;
     }
     const int within_row =
         job.channels - along.width() + 1 - int(unsigned(first) % pitch);
-    hits &= (1U << bounded(within_row, 0, thread_pixels)) - 1;
+    const std::uint32_t whole = (1U << bounded(within_row, 0, thread_pixels)) - 1;
     int done = 0;
-    along.flag_windows(t.pixels(0), 1, first, hits, done);
+    along.flag_windows(t.pixels(0), 1, first, over & whole, under & whole, done);
 }
 
 struct runner {
@@ -154,6 +156,12 @@ struct runner {
     void strips(const Stage& stage, int tiles, int lines, int width) const
     {
         cells<Stage, strip<1>>(stage, tiles, lines, width);
+    }
+
+    template <typename Stage>
+    void lanes(const Stage& stage, int tiles, int lines, int width) const
+    {
+        cells<Stage, flagger::lanes<float>>(stage, tiles, lines, width);
     }
 
     template <typename Stage>

@@ -26,12 +26,13 @@ engine::engine(const layout& shape,
     allocate(job.all_pixels, tiles * job.tile_pixels() + word_bits);
     allocate(job.states, tiles);
     allocate(job.all_fields, tiles * job.tile_fields());
-    allocate(job.all_row_scratch, tiles * job.most_rows * 3 * row_parts);
-    allocate(job.all_scratch, tiles * scratch_floats);
+    allocate(job.all_row_scratch, tiles * job.most_rows * 3 * row_shares);
+    allocate(job.all_tables, tiles);
+    allocate(job.handovers, (tiles + 1) * shape.channels);
     allocate(job.all_words, tiles * job.tile_words());
     allocate(job.all_credits, 2 * tiles * job.tile_words());
     allocate(job.memory, 2 * shape.channels);
-    allocate(job.reports, tiles * (shape.channels + 1));
+    allocate(job.reports, tiles * job.report_floats());
     // One for each slice under way, and one for a batch that waits for room.
     d_spare_reports.resize(work.owner().staging().slices + 1);
     for (stream::memory& values : d_spare_reports) {
@@ -140,11 +141,12 @@ void engine::take_reports(std::uint64_t outputs,
         batch_report& all = d_reports.front();
         const auto* values = reinterpret_cast<const float*>(all.values.get());
         for (std::size_t at = 0; at < all.spectra;
-             at += block, values += d_job.channels + 1) {
+             at += block, values += d_job.report_floats()) {
             reader({ all.first + at,
                      std::min(block, all.spectra - at),
                      values,
-                     values[d_job.channels] });
+                     values[d_job.channels],
+                     values[d_job.channels + 1] });
         }
         d_spare_reports.push_back(std::move(all.values));
     }

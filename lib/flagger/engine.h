@@ -23,6 +23,7 @@ struct block_report {
     std::size_t spectra;
     const float* flagged; ///< the part of each channel
     float negative;       ///< about which part of the pixels is below zero
+    float zero;           ///< and which part steps down to a level of zero
 };
 
 /// Cuts the stream into batches of blocks, and hands out their spectra as room allows.
@@ -73,7 +74,7 @@ private:
     bool start_batch();
     std::size_t report_bytes(std::size_t tiles) const
     {
-        return tiles * (d_job.channels + 1) * sizeof(float);
+        return tiles * d_job.report_floats() * sizeof(float);
     }
 
     stream::queue& d_work;

@@ -1,159 +1,286 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "flagger/batch.h"
-#include "flagger/statistics.h"
+#include "flagger/drift.h"
 
-// The first look at a tile. Nothing is flagged yet, so it trusts only medians and minima.
+// The first look at a tile. Nothing is flagged yet, so it trusts only medians and
+// clusters.
 namespace gr::gpudsp::flagger {
 
-constexpr int samples = group * group;
+GPUDSP_INLINE float valid_power(const tile& t, int row, int channel)
+{
+    const float power = t.power(row)[channel];
+    return is_valid(power, t.job.tune.zero_is_data) ? power : unknown;
+}
 
 GPUDSP_INLINE float usable_power(const tile& t, int row, int channel)
 {
-    const float power = t.power(row)[channel];
-    return is_valid(power) && t.job.is_protected[channel] == 0 ? power : unknown;
+    return t.job.is_protected[channel] == 0 ? valid_power(t, row, channel) : unknown;
 }
 
-GPUDSP_INLINE float log_sigma(float sigma) { return sigma * (1 + 0.28F * sigma * sigma); }
+/// Where 0 is data, all powers are raised by one step, so that they have logarithms.
+GPUDSP_INLINE float lift_for(const tile& t, float step)
+{
+    return t.job.tune.zero_is_data ? greater(step, 1e-30F) : 0;
+}
 
-/// One of `samples` medians of the ratios of scattered pixels to those a little later.
+GPUDSP_INLINE int sampled_channel(const tile& t, int sample)
+{
+    return sample * t.job.channels / samples;
+}
+
+/// One of `samples` medians of the ratios of scattered pixels to those a little later,
+/// and the usual power of one of as many channels.
 struct sample_noise {
     GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int at) const
     {
-        const auto scattered = [](unsigned n, unsigned factor, int range) {
-            return int(std::uint64_t(n * factor) * unsigned(range) >> 32);
-        };
         const int lag = lesser(3, t.rows - 1);
         const int aside = lag == 0 ? 3 : 0; // a lone spectrum has only its neighbours
+        const auto scattered = [at](int i, unsigned factor, int range) {
+            return int(std::uint64_t((at * group + i) * factor) * unsigned(range) >> 32);
+        };
+        const auto row = [&](int i) { return scattered(i, 3242174889U, t.rows - lag); };
+        const auto channel = [&](int i) {
+            return scattered(i, 2447445414U, t.job.channels - aside);
+        };
+        const values now([&](int i) { return usable_power(t, row(i), channel(i)); });
         int negative = 0;
-        t.scratch()[at] = median([&](int i) {
-            const int row = scattered(at * group + i, 3242174889U, t.rows - lag);
-            const int channel =
-                scattered(at * group + i, 2447445414U, t.job.channels - aside);
-            const float now = usable_power(t, row, channel);
-            const float later = usable_power(t, row + lag, channel + aside);
-            negative += t.power(row)[channel] < 0 ? 1 : 0;
-            return now > later ? now / later : later / now;
+        const values later([&](int i) {
+            negative += int(t.power(row(i) + lag)[channel(i) + aside] < 0);
+            return usable_power(t, row(i) + lag, channel(i) + aside);
         });
-        t.scratch()[samples + at] = float(negative) / (samples * group);
+        const float step =
+            values([&](int i) {
+                return now(i) == later(i) ? unknown : std::abs(now(i) - later(i));
+            }).least();
+        int zero = 0; // one step below the pixel before, which a gap is not
+        GPUDSP_FULLY_UNROLL
+        for (int i = 0; i < group; ++i) {
+            zero += int(now(i) == known_or(step, now(i)) &&
+                        t.power(row(i) + lag)[channel(i) + aside] == 0);
+        }
+        const float lift = lift_for(t, step);
+        const float ratio = median([&](int i) {
+            const float one = now(i) + lift;
+            const float other = later(i) + lift;
+            return one > other ? one / other : other / one;
+        });
+        constexpr float pairs = samples * group;
+        t.tables().pairs[at] = {
+            ratio, step, float(negative) / pairs, float(zero) / pairs
+        };
+        t.tables().crude[at] = median([&](int i) {
+            return valid_power(t, spread(0, t.rows, i), sampled_channel(t, at));
+        });
     }
 };
 
-/// Leaves the median of one group of those, and its negative part, in the group's first.
+/// Merges a group of those, `stride` apart, into its first.
+GPUDSP_INLINE void merge_pairs(const tile& t, int first, int stride)
+{
+    const auto pair = [&](int i) { return t.tables().pairs[first + i * stride]; };
+    auto all = pair(0);
+    for (int i = 1; i < group; ++i) {
+        all.step = fminf(all.step, pair(i).step);
+        all.negative += pair(i).negative;
+        all.zero += pair(i).zero;
+    }
+    all.ratio = median([&](int i) { return pair(i).ratio; });
+    t.tables().pairs[first] = all;
+}
+
 struct gather_noise {
     GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int at) const
     {
-        float* ratios = t.scratch() + std::size_t(at) * group;
-        float negative = 0;
-        ratios[0] = median([&](int i) {
-            negative += ratios[samples + i];
-            return ratios[i];
-        });
-        ratios[samples] = negative;
+        merge_pairs(t, at * group, 1);
     }
 };
 
 struct guess_noise {
     GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int /*at*/) const
     {
-        float negative = 0;
-        const float step = std::log(median([&](int i) {
-            const float* ratios = t.scratch() + std::size_t(i) * group;
-            negative += ratios[samples];
-            return ratios[0];
-        }));
-        // For gamma noise the step is ln 3 at sigma 1, and 0.954 sigma for small ones.
-        const float sigma = step / (0.954F + 0.12F * step * step);
-        t.state() = {};
-        t.state().sigma = is_known(sigma) ? greater(sigma, least_sigma) : 1;
-        t.report()[t.job.channels] = negative;
+        merge_pairs(t, 0, group);
+        const auto all = t.tables().pairs[0];
+        // For gamma noise the change is ln 3 at sigma 1, and 0.954 sigma for small ones.
+        const float change = std::log(all.ratio);
+        const float sigma = change / (0.954F + 0.12F * change * change);
+        tile_state& state = t.state();
+        state = {};
+        state.sigma = greater(known_or(sigma, 1), least_sigma);
+        state.step = known_or(all.step, 0);
+        state.lift = lift_for(t, state.step);
+        t.report()[t.job.channels] = all.negative;
+        t.report()[t.job.channels + 1] = all.zero;
     }
 };
 
-/// Each channel's mean level in the quietest of the tile's parts of 32 to 63 rows.
-/// Exponents are summed and mantissas multiplied, so a part takes one logarithm.
-struct find_quiet_levels {
-    template <typename Column>
-    GPUDSP_INLINE void operator()(const tile& t, Column s) const
-    {
-        const int parts = greater(t.rows / 32, 1);
-        const auto start = [&](int part) {
-            return int(std::int64_t(part) * t.rows / parts);
-        };
-        const range own = s.share(parts);
-        float quiet[Column::most];
-        double total[Column::most] = {};
-        int total_count[Column::most] = {};
-        for (float& level : quiet) {
-            level = INFINITY;
-        }
-        for (int part = own.begin, row = start(part); part < own.end; ++part) {
-            const int length = start(part + 1) - row;
-            float product[Column::most];
-            int exponents[Column::most] = {};
-            int count[Column::most] = {};
-            for (float& mantissas : product) {
-                mantissas = 1;
-            }
-            GPUDSP_UNROLL(8)
-            for (int i = 0; i < length; ++i, ++row) {
-                const float* power = t.power(row) + s.first;
-                for (int l = 0; l < s.width(); ++l) {
-                    const bool valid = is_valid(power[l]);
-                    const int bits = either(valid, same_bits<int>(power[l]), 0x3f800000);
-                    product[l] *= same_bits<float>((bits & 0x7fffff) | 0x3f800000);
-                    exponents[l] += (bits >> 23) - 127;
-                    count[l] += int(valid);
-                }
-            }
-            for (int l = 0; l < s.width(); ++l) {
-                const double sum =
-                    exponents[l] * 0.6931471805599453 + std::log(product[l]);
-                total[l] += sum;
-                total_count[l] += count[l];
-                if (2 * count[l] >= length) {
-                    quiet[l] = lesser(float(sum / count[l]), quiet[l]);
-                }
-            }
-        }
-        // The least of several means scatters less than one does.
-        const float noise = log_sigma(t.state().sigma) /
-                            std::sqrt(float(lesser(t.rows, 32))) * (parts > 3 ? 0.7F : 1);
-        for (int l = 0; l < s.width(); ++l) {
-            const float least =
-                s.join(quiet[l], [](float a, float b) { return lesser(a, b); });
-            const double sum = s.join(total[l]);
-            const int count = s.join(total_count[l]);
-            t(field::level)[s.first + l] = least < INFINITY ? least : float(sum / count);
-            t(field::noise)[s.first + l] = noise;
-        }
-    }
-};
-
-/// The median over the bandpass of a few pixels, in one of `group` parts of a row.
+/// The level of one of `group` stretches of a row: over the crude powers at first, and
+/// then over the bandpass. It is their median or, of rounded powers, the mean near that.
 struct sample_row {
-    GPUDSP_INLINE void operator()(const tile& t, int row, int part) const
+    bool crude;
+
+    template <typename Real>
+    GPUDSP_INLINE void operator()(const tile& t, int row, lanes<Real> stretches) const
     {
-        if (row < t.rows) {
-            t.row_scratch(row)[part] = median([&](int i) {
-                const int channel = (part * group + i) * t.job.channels / samples;
-                return usable_power(t, row, channel) * t(field::scale)[channel];
-            });
+        if (row >= t.rows) {
+            return;
         }
+        const tile_state& state = t.state();
+        const part_scales scales(t, row);
+        const float onward = scales.onward(row);
+        const auto sampled = [&](const auto& value) {
+            return values_of<Real>([&](int i) {
+                return stretches.read(group,
+                                      [&](int at) { return value(at * group + i); });
+            });
+        };
+        const auto scale = sampled([&](int sample) {
+            return crude ? 1 / (t.tables().crude[sample] + state.lift)
+                         : scales.at(sampled_channel(t, sample), onward);
+        });
+        const auto power = sampled(
+            [&](int sample) { return usable_power(t, row, sampled_channel(t, sample)); });
+        const values_of<Real> ratios([&](int i) {
+            return (power(i) + state.lift) *
+                   (scale(i) > 0 ? scale(i) : values_of<Real>::all(unknown));
+        });
+        const Real middle = ratios.median();
+        const Real reach = 2.5F * state.step * scale.most();
+        stretches.write(
+            group,
+            ratios.mean_within(middle - reach, middle + reach),
+            [&](int at, float ratio) { t.row_scratch(row)[at] = std::log(ratio); });
     }
 };
 
+/// Before the drift is known the stretches differ, and their median is the same one in
+/// every row. Afterwards the clean ones agree, even where they are the fewer.
 struct guess_row_level {
+    bool crude;
+
     GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int row) const
     {
-        if (row < t.rows) {
-            const float sigma = t.state().sigma;
-            const float middle = median([&](int i) { return t.row_scratch(row)[i]; });
-            t(field::level, 1)[row] = std::log(middle / (1 + quantile(sigma, 0)));
-            t(field::noise, 1)[row] = 1.5F * log_sigma(sigma) /
-                                      std::sqrt(float(lesser(t.job.channels, samples)));
+        if (row >= t.rows) {
+            return;
         }
+        const values stretches([&](int i) { return t.row_scratch(row)[i]; });
+        if (crude) {
+            t(field::scale, 1)[row] = std::exp(-known_or(stretches.median(), 0));
+            return;
+        }
+        const float sigma = t.state().sigma;
+        const float reach =
+            1.5F * scatter_at(t, spread_over(t(field::fit), t.job.channels).median());
+        t(field::level, 1)[row] = stretches.commonest(reach) - log1pf(quantile(sigma, 0));
+        t(field::noise, 1)[row] =
+            reach / std::sqrt(float(lesser(t.job.channels, samples)));
+    }
+};
+
+/// A channel's level in one part: the mean of the pixels that lie near their median.
+struct measure_part {
+    template <typename Real>
+    GPUDSP_INLINE void operator()(const tile& t, int part, lanes<Real> channels) const
+    {
+        if (part >= t.parts()) {
+            return;
+        }
+        const tile_state& state = t.state();
+        const int first = t.part_start(part);
+        const int end = t.part_start(part + 1);
+        const values_of<Real> powers([&](int i) {
+            const int row = spread(first, end, i);
+            const Real power = channels.read(
+                t.job.channels, [&](int at) { return valid_power(t, row, at); });
+            return (power + state.lift) * t(field::scale, 1)[row];
+        });
+        const Real middle = powers.median();
+        const Real reach =
+            greater(3 * state.sigma * middle, values_of<Real>::all(2.5F * state.step));
+        channels.write(t.job.channels,
+                       powers.mean_within(middle - reach, middle + reach),
+                       [&](int at, float power) {
+                           t(part_field::level, part)[at] = std::log(power);
+                       });
+    }
+};
+
+/// The clusters of a channel's parts, without their drift. Bursts lie above the right
+/// one, and dips below it.
+struct cluster_parts {
+    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int channel) const
+    {
+        const channel_drift drift(t, channel);
+        const values parts(
+            [&](int part) {
+                return t(part_field::level, part)[channel] - t.tables().common[part] -
+                       drift(part);
+            },
+            t.parts());
+        const float sigma = scatter_at(t, parts.median());
+        const float reach = 1.2F * sigma;
+        const float least = parts.least();
+        const float most = parts.most();
+        t(field::usual)[channel] = parts.commonest(reach);
+        t(field::lowest)[channel] = parts.mean_within(least, least + reach);
+        t(field::highest)[channel] = parts.mean_within(most - reach, most);
+        t(field::floor)[channel] = least;
+        t(field::scatter)[channel] = sigma;
+    }
+};
+
+/// The commonest level, unless a burst or a dip fills most of the tile. That shows at
+/// its two sides, where the level at the other extreme goes on into the rest of the band.
+struct choose_level {
+    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int channel) const
+    {
+        const float sigma = t(field::scatter)[channel];
+        const float usual = t(field::usual)[channel];
+        float level = usual;
+        for (int side = 0; side < 2; ++side) {
+            const float* others = t(side == 0 ? field::highest : field::lowest);
+            if (std::abs(others[channel] - usual) > 1.2F * sigma &&
+                vote(t, others, channel, -1) + vote(t, others, channel, 1) > 0) {
+                level = others[channel];
+            }
+        }
+        t(field::level)[channel] = level;
+        t(field::noise)[channel] =
+            1.3F * sigma / std::sqrt(float(lesser(t.rows, group) * t.parts()));
+    }
+
+private:
+    /// How much better the other level goes on than the usual one, where the gap between
+    /// them ends in one direction. Half the gap counts for nothing, nor does what the
+    /// bandpass bends there.
+    GPUDSP_INLINE static float
+    vote(const tile& t, const float* others, int channel, int direction)
+    {
+        constexpr int most_steps = 64;
+        const float* usual = t(field::usual);
+        const float gap = others[channel] - usual[channel];
+        const int stride = direction * greater(t.job.channels / (8 * most_steps), 1);
+        for (int step = 0, at = channel; step < most_steps; ++step, at += stride) {
+            const int next = at + stride;
+            if (next < 0 || next >= t.job.channels) {
+                break;
+            }
+            if (!(std::abs(others[next] - usual[next] - gap) < std::abs(gap) / 2)) {
+                const auto behind = [&](int steps) {
+                    return usual[bounded(at - steps * stride, 0, t.job.channels - 1)];
+                };
+                const float slope = (behind(0) - behind(4)) / 4;
+                const float bend = std::abs(behind(0) - 2 * behind(2) + behind(4));
+                const auto jump = [&](float level) {
+                    return lesser(std::abs(level + slope - usual[next]),
+                                  std::abs(level + slope - others[next]));
+                };
+                return known_or(jump(usual[at]) - jump(others[at]) -
+                                    greater(bend, std::abs(gap) / 2),
+                                0);
+            }
+        }
+        return 0;
     }
 };
 

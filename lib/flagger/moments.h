@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "flagger/batch.h"
-#include "flagger/statistics.h"
+#include "flagger/drift.h"
 
 // Winsorized statistics of the pixels that are still clear: the lines' levels, and the
 // noise with its correlations.
 namespace gr::gpudsp::flagger {
 
 constexpr int far_lag = 8;
-constexpr int tile_parts = 64;
 
 class winsorizer
 {
@@ -34,95 +32,134 @@ struct sum_channels {
     GPUDSP_INLINE void operator()(const tile& t, Column s) const
     {
         const winsorizer clipped(t);
-        const int to_the_edge = t.job.channels - s.first;
-        const range rows = s.share(t.rows);
+        const float unit = t.state().unit;
+        const float* weights = t(field::weight) + s.first;
+        const range parts = s.share(t.parts());
+        int row = t.part_start(parts.begin);
         int count[Column::most] = {};
         int usable[Column::most] = {};
         float previous[Column::most] = {};
         float sums[5][Column::most] = {};
-        for (int l = 0; rows.begin > 0 && l < s.width(); ++l) {
-            previous[l] = float(clipped(t.pixels(rows.begin - 1)[s.first + l]));
+        for (int l = 0; row > 0 && l < s.width(); ++l) {
+            previous[l] = float(clipped(t.pixels(row - 1)[s.first + l]));
         }
-        GPUDSP_UNROLL(8)
-        for (int row = rows.begin; row < rows.end; ++row) {
-            // Reading past a row's end is safe, as the array has room behind its last.
-            const pixel* pixels = t.pixels(row) + s.first;
+        for (int part = parts.begin; part < parts.end; ++part) {
+            const int end = t.part_start(part + 1);
+            int part_count[Column::most] = {};
+            float part_sum[Column::most] = {};
+            GPUDSP_UNROLL(8)
+            for (; row < end; ++row) {
+                // Reading past a row's end is safe, as the array has room behind its
+                // last.
+                const pixel* pixels = t.pixels(row) + s.first;
+                for (int l = 0; l < s.width(); ++l) {
+                    const auto x = float(clipped(pixels[l]));
+                    const auto next = float(clipped(pixels[l + 1]));
+                    const auto far = float(clipped(pixels[l + far_lag]));
+                    part_count[l] += int(mark_of(pixels[l]) == clear);
+                    usable[l] += int(mark_of(pixels[l]) < invalid);
+                    part_sum[l] += x;
+                    sums[1][l] += x * x;
+                    sums[2][l] += x * previous[l];
+                    sums[3][l] += x * next;
+                    sums[4][l] += x * far;
+                    previous[l] = x;
+                }
+            }
             for (int l = 0; l < s.width(); ++l) {
-                const auto x = float(clipped(pixels[l]));
-                const auto next = float(clipped(pixels[l + 1]));
-                const auto far = float(clipped(pixels[l + far_lag]));
-                count[l] += int(mark_of(pixels[l]) == clear);
-                usable[l] += int(mark_of(pixels[l]) < invalid);
-                sums[0][l] += x;
-                sums[1][l] += x * x;
-                sums[2][l] += x * previous[l];
-                sums[3][l] += x * next;
-                sums[4][l] += x * far;
-                previous[l] = x;
+                t(part_field::count, part)[s.first + l] = float(part_count[l]);
+                t(part_field::sum, part)[s.first + l] = part_sum[l] * unit / weights[l];
+                count[l] += part_count[l];
+                sums[0][l] += part_sum[l];
             }
         }
         for (int l = 0; l < s.width(); ++l) {
             for (auto& sum : sums) {
                 sum[l] = s.join(sum[l]);
             }
-            t(field::count)[s.first + l] = float(s.join(count[l]));
-            t(field::usable)[s.first + l] = float(s.join(usable[l]));
-            t(field::sum)[s.first + l] = sums[0][l];
-            t(field::squares)[s.first + l] = sums[1][l];
-            t(field::next_row)[s.first + l] = sums[2][l];
-            t(field::next_channel)[s.first + l] = l + 1 < to_the_edge ? sums[3][l] : 0;
-            t(field::far_channel)[s.first + l] =
-                l + far_lag < to_the_edge ? sums[4][l] : 0;
+            const int at = s.first + l;
+            const auto clear_ones = float(s.join(count[l]));
+            const float mean = sums[0][l] / clear_ones;
+            const float variance = greater(sums[1][l] / clear_ones - mean * mean, 0.0F);
+            t(field::count)[at] = clear_ones;
+            t(field::usable)[at] = float(s.join(usable[l]));
+            t(field::sum)[at] = sums[0][l];
+            t(field::squares)[at] = sums[1][l];
+            t(field::next_row)[at] = sums[2][l];
+            t(field::next_channel)[at] = at + 1 < t.job.channels ? sums[3][l] : 0;
+            t(field::far_channel)[at] = at + far_lag < t.job.channels ? sums[4][l] : 0;
+            t(field::weights)[at] = clear_ones * weights[l];
+            t(field::scatter)[at] =
+                clear_ones >= 16 ? std::sqrt(variance) * unit / weights[l] : unknown;
         }
     }
 };
 
-/// Each of a row's `row_parts` takes every so manyth channel.
+/// Several sums of `term(pixel, sum)` over a row. Each of the `row_shares` takes every so
+/// manyth channel.
+template <int Sums, int Most, typename Term>
+GPUDSP_INLINE void sum_row_shares(const tile& t, int row, strip<Most> s, const Term& term)
+{
+    if (row >= t.rows) {
+        return;
+    }
+    constexpr int lanes = Most == 1 ? 1 : row_shares;
+    const pixel* pixels = t.pixels(row);
+    const int channels = t.job.channels;
+    int sums[Sums][lanes] = {};
+    GPUDSP_UNROLL(8)
+    for (int first = s.first; first < channels; first += row_shares) {
+        GPUDSP_VECTOR_LOOP
+        for (int l = 0; l < lanes; ++l) {
+            const auto p =
+                pixel(either(first + l < channels, pixels[first + l], invalid));
+            GPUDSP_FULLY_UNROLL
+            for (int k = 0; k < Sums; ++k) {
+                sums[k][l] += term(p, k);
+            }
+        }
+    }
+    for (int k = 0; k < Sums; ++k) {
+        for (int l = 0; l < lanes; ++l) {
+            t.row_scratch(row)[k * row_shares + s.first + l] = float(sums[k][l]);
+        }
+    }
+}
+
+GPUDSP_INLINE float row_total(const tile& t, int row, int sum)
+{
+    float total = 0;
+    for (int share = 0; share < row_shares; ++share) {
+        total += t.row_scratch(row)[sum * row_shares + share];
+    }
+    return total;
+}
+
+/// A row's clear pixels, its usable ones, and the sum of the clear.
 struct sum_rows {
     template <int Most>
     GPUDSP_INLINE void operator()(const tile& t, int row, strip<Most> s) const
     {
-        if (row >= t.rows) {
-            return;
-        }
-        constexpr int lanes = Most == 1 ? 1 : row_parts;
         const winsorizer clipped(t);
-        const pixel* pixels = t.pixels(row);
-        const int channels = t.job.channels;
-        int sums[3][lanes] = {};
-        GPUDSP_UNROLL(8)
-        for (int first = s.first; first < channels; first += row_parts) {
-            GPUDSP_VECTOR_LOOP
-            for (int l = 0; l < lanes; ++l) {
-                const auto p =
-                    pixel(either(first + l < channels, pixels[first + l], invalid));
-                sums[0][l] += int(mark_of(p) == clear);
-                sums[1][l] += int(mark_of(p) < invalid);
-                sums[2][l] += clipped(p);
-            }
-        }
-        for (int k = 0; k < 3; ++k) {
-            for (int l = 0; l < lanes; ++l) {
-                t.row_scratch(row)[k * row_parts + s.first + l] = float(sums[k][l]);
-            }
-        }
+        sum_row_shares<3>(t, row, s, [&](pixel p, int sum) {
+            return sum == 2 ? clipped(p) : int(mark_of(p) < (sum == 0 ? 1 : invalid));
+        });
     }
 };
 
-/// The channels' count, and then their five sums, each in `tile_parts`.
+/// The channels' fields from `count` to `weights`, each in `tile_shares`.
 struct sum_tile {
-    static constexpr int totals = 6;
+    static constexpr int totals = int(field::weights) - int(field::count) + 1;
 
-    GPUDSP_INLINE void operator()(const tile& t, int total, int part) const
+    GPUDSP_INLINE void operator()(const tile& t, int total, int share) const
     {
-        const float* values =
-            t(total == 0 ? field::count : field(int(field::sum) + total - 1));
+        const float* terms = t(field(int(field::count) + total));
         float sum = 0;
         GPUDSP_UNROLL(8)
-        for (int channel = part; channel < t.job.channels; channel += tile_parts) {
-            sum += values[channel];
+        for (int channel = share; channel < t.job.channels; channel += tile_shares) {
+            sum += terms[channel];
         }
-        t.scratch()[total * tile_parts + part] = sum;
+        t.tables().totals[total][share] = sum;
     }
 };
 
@@ -131,14 +168,15 @@ struct measure_noise {
     {
         float totals[sum_tile::totals] = {};
         GPUDSP_UNROLL(8)
-        for (int part = 0; part < tile_parts; ++part) {
+        for (int share = 0; share < tile_shares; ++share) {
             for (int k = 0; k < sum_tile::totals; ++k) {
-                totals[k] += t.scratch()[k * tile_parts + part];
+                totals[k] += t.tables().totals[k][share];
             }
         }
         tile_state& state = t.state();
         const float count = greater(totals[0], 1.0F);
         const float mean = state.mean = totals[1] * state.unit / count;
+        state.weight = totals[0] > 0 ? totals[6] / count : 1;
         const auto covariance = [&](int k) {
             return totals[k] * state.unit * state.unit / count - mean * mean;
         };
@@ -163,27 +201,30 @@ struct measure_levels {
         if (at >= t.lines(axis)) {
             return;
         }
+        const tile_state& state = t.state();
+        const float fit = t(field::fit, axis)[at];
         float& count = t(field::count, axis)[at];
         float& usable = t(field::usable, axis)[at];
-        const auto total = [&](int k) {
-            float sum = 0;
-            for (int part = 0; part < row_parts; ++part) {
-                sum += t.row_scratch(at)[k * row_parts + part];
-            }
-            return sum;
-        };
         if (axis == 1) {
-            count = total(0);
-            usable = total(1);
+            count = row_total(t, at, 0);
+            usable = row_total(t, at, 1);
         }
-        const tile_state& state = t.state();
-        const float sum = (axis == 0 ? t(field::sum)[at] : total(2)) * state.unit;
-        const float excess = log1pf((sum + prior * state.mean) / (count + prior)) -
-                             (axis == 0 ? 0 : log1pf(state.mean));
+        const float sum = axis == 0 ? t(field::sum)[at] / t(field::weight)[at]
+                                    : row_total(t, at, 2) / state.weight;
+        const float usual = state.mean / state.weight;
+        const float excess = (sum * state.unit + prior * usual) / (count + prior);
+        if (axis == 0) {
+            const float measured =
+                neighbours(t(field::scatter), t.job.channels, at).median();
+            t(field::sigma)[at] = channel_sigma(
+                state, fit, known_or(measured / (1 + state.mean), state.sigma));
+            t(field::excess)[at] = excess;
+        }
         t(field::level, axis)[at] =
-            usable > 0 ? t(field::fit, axis)[at] + excess : unknown;
+            usable > 0 ? fit + (log1pf(excess) - (axis == 0 ? 0 : log1pf(usual)))
+                       : unknown;
         t(field::noise, axis)[at] =
-            mean_sigma(state.sigma, count + prior, state.near[axis]);
+            mean_sigma(line_sigma(t, axis, at), count + prior, state.near[axis]);
     }
 };
 

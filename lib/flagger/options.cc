@@ -49,7 +49,9 @@ tuning checked_tuning(const rfi_flagger_options& given)
              static_cast<int>(in_range("windows", given.windows, 1, most_windows)),
              static_cast<int>(in_range("passes", given.passes, 1, 8)),
              static_cast<int>(std::lrint(1024 * between("sir", given.sir, 0, 0.9))),
-             given.replace };
+             given.replace,
+             given.transients,
+             given.zero_is_data };
 }
 
 } // namespace

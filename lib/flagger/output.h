@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "flagger/batch.h"
-#include "flagger/statistics.h"
+#include "flagger/drift.h"
 
 namespace gr::gpudsp::flagger {
 
@@ -58,8 +57,10 @@ struct write_spectra {
         for (int l = 0; job.tune.replace == flagger_replace::background && l < s.width();
              ++l) {
             if (is_masked(pixels[l])) {
-                const float level = t(field::fit)[s.first + l] + t(field::fit, 1)[row];
-                out[l] = is_known(level) ? std::exp(level) : 0;
+                const part_scales scales(t, row);
+                const float scale =
+                    scales.at(s.first + l, scales.onward(row)) * t(field::scale, 1)[row];
+                out[l] = scale > 0 ? greater(1 / scale - t.state().lift, 0.0F) : 0;
             }
         }
     }

@@ -1,35 +1,67 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "flagger/batch.h"
-#include "flagger/statistics.h"
+#include "flagger/local_cubic.h"
 
-// From the lines' levels to the background, and to the lines that are flagged whole.
+// From the lines' levels to the background, and to the evidence against whole lines.
 // Bandpass and gain are fitted alike, as the profiles of the two axes. A stage's line of
 // cells is one of those, from `first_axis` on.
 namespace gr::gpudsp::flagger {
 
 constexpr float line_z = 5.5F;
+constexpr float faintest_line = 0.2F; ///< in sigmas of a pixel
 
-enum class phase { survey, early, last };
+constexpr float most_evidence = 1.5F; ///< so that a carrier is soon released
+
+enum class phase { survey, first_pass, later_pass };
 
 struct smooth_profile {
     int first_axis;
 
-    GPUDSP_INLINE void operator()(const tile& t, int line, int at) const
+    template <typename Real>
+    GPUDSP_INLINE void operator()(const tile& t, int line, lanes<Real> cells) const
     {
         const int axis = first_axis + line;
-        if (at < t.lines(axis)) {
-            t(field::narrow, axis)[at] =
-                median(neighbours(t(field::level, axis), t.lines(axis), at));
+        const int length = t.lines(axis);
+        if (cells.first >= length) {
+            return;
         }
+        const float* levels = t(field::level, axis);
+        const auto near = neighbours(levels, length, cells);
+        const auto curve = local_cubic(
+            near, cells.read(length, [&](int at) { return t(field::noise, axis)[at]; }));
+        const Real own = cells.read(
+            length, [&](int at) { return float(at - first_neighbour(length, at)); });
+        Real fitted = {};
+        GPUDSP_FULLY_UNROLL
+        for (int i = 0; i < group; ++i) {
+            fitted = own == float(i) ? curve(i) : fitted;
+        }
+        cells.write(length, fitted, [&](int at, float level) {
+            t(field::narrow, axis)[at] = greater(hollow(levels, length, at), level);
+        });
+        cells.write(length, (near - curve).roughness(), [&](int at, float rough) {
+            t(field::rough, axis)[at] = rough;
+        });
+    }
+
+private:
+    /// The foot of a spectral line rises faster than a cubic can. But unlike a carrier it
+    /// lies under every chord across it.
+    GPUDSP_INLINE static float hollow(const float* levels, int length, int at)
+    {
+        const int reach = lesser(lesser(at, length - 1 - at), group / 2);
+        float lowest = INFINITY;
+        for (int d = 1; d <= reach; ++d) {
+            lowest = lesser((levels[at - d] + levels[at + d]) / 2, lowest);
+        }
+        return lowest < INFINITY ? lesser(lowest, levels[at]) : unknown;
     }
 };
 
 struct fit_profile {
     int first_axis;
     phase when;
-    bool first_pass;
 
     GPUDSP_INLINE void operator()(const tile& t, int line, int at) const
     {
@@ -41,50 +73,66 @@ struct fit_profile {
         const float noise = t(field::noise, axis)[at];
         const float fit = background(t, axis, at, level, noise);
         float& kept = t(field::fit, axis)[at];
-        if (is_known(fit)) {
-            kept = fit;
-        } else if (when == phase::survey) {
-            kept = axis == 0 ? unknown : 0;
-        }
-        t(field::scale, axis)[at] = std::exp(-kept);
+        kept = known_or(fit, when != phase::survey ? kept : axis == 0 ? unknown : 0);
 
-        if (when == phase::survey) {
-            t(field::whole, axis)[at] =
-                float(axis == 0 && t.job.is_protected[at] != 0 ? protected_pixel : clear);
-            if (axis == 0) {
-                t(field::floor)[at] = level - fit;
+        float& whole = t(field::whole, axis)[at];
+        if (axis == 1) {
+            t(field::scale, 1)[at] = std::exp(-kept);
+            const float sure =
+                when == phase::survey ? 0 : evidence(t, 1, at, level - fit, noise);
+            const bool is_lost = when != phase::survey &&
+                                 16 * t(field::count, 1)[at] < t(field::usable, 1)[at];
+            whole = is_lost || sure > 1 || sure < -dip_caution ? 1 : 0;
+        } else if (when == phase::survey) {
+            t(field::floor)[at] -= fit;
+            t(field::sigma)[at] = channel_sigma(t.state(), fit, t.state().sigma);
+            whole = 0;
+        } else {
+            whole = greater(evidence(t, 0, at, level - fit, noise), whole);
+            if (is_busy(t, 0, at)) {
+                // What a burst leaves unflagged is no evidence against the rest. A
+                // carrier never pauses, and one that is well above the fit needs none.
+                const float floor = t(field::floor)[at];
+                whole = floor > 0.6F * t(field::sigma)[at] ? most_evidence
+                        : floor > 0                        ? whole
+                                                           : 0;
             }
-        } else if (stands_out(t, axis, at, level - fit, noise)) {
-            t(field::whole, axis)[at] = flagged;
-        }
-        if (first_pass && axis == 0) {
-            t(field::above)[at] = level - fit;
-            t(field::above_noise)[at] = noise;
+            if (when == phase::first_pass) {
+                t(field::above)[at] = level - fit;
+                t(field::above_noise)[at] = noise;
+            }
         }
     }
 
 private:
-    /// A running median, which keeps steps and slopes. It follows a line's own level as
-    /// far as the profile there is rougher than noise, and down into notches. What rises
-    /// over the median of a quarter of the profile is a wide signal: by 3 dB for the
-    /// bandpass, which may have humps, and by 1 dB for the gain, or by anything where
-    /// most of a spectrum is flagged.
+    /// The local cubic, and a line's own level as far as the profile there is rougher
+    /// than noise. What rises over the median of a quarter of the profile is a wide
+    /// signal: by 3 dB for the bandpass, which may have humps, and by 1 dB for the gain,
+    /// or by anything where most of a spectrum is flagged. A notch in the bandpass is the
+    /// receiver's, and one in the gain is a dip.
     GPUDSP_INLINE float
     background(const tile& t, int axis, int at, float level, float noise) const
     {
         const int length = t.lines(axis);
         const float* narrow = t(field::narrow, axis);
-        const float roughness = neighbours(t(field::level, axis), length, at).roughness();
-        const float allowance = 4.5F * greater(roughness - 1.8F * noise, 0.0F);
-        const float own =
-            fminf(narrow[at] + lesser(greater(level - narrow[at], 0.0F), allowance),
-                  level + 3 * noise);
-        const int stride = greater(length / 56, 1);
-        const float wide = median([&](int i) {
-            return narrow[bounded(at + (i - group / 2) * stride, 0, length - 1)];
-        });
-        const float gain_hump = is_busy(t, axis, at) ? 0 : 0.23F;
-        return own <= wide + (axis == 0 ? 0.69F : gain_hump) ? own : wide;
+        const float* roughs = t(field::rough, axis);
+        const float usually = far_apart(roughs, length, at).median();
+        const float rough = greater(roughs[at], usually);
+        const float allowance =
+            (axis == 0 ? 4.5F : 6.0F) * greater(rough - 1.8F * noise, 0.0F);
+        float own =
+            narrow[at] + bounded(known_or(level - narrow[at], 0), -allowance, allowance);
+        const float wide = far_apart(narrow, length, at).median();
+        if (axis == 0) {
+            own = fminf(own, level + 3 * noise);
+            return own <= wide + 0.69F ? own : wide;
+        }
+        own = own <= wide + (is_busy(t, axis, at) ? 0 : 0.23F) ? own : wide;
+        const values around = far_apart(narrow, length, at, 1);
+        const float depth =
+            around.median(4) - lesser(own, narrow[at]) - 5 * greater(usually, noise);
+        const bool is_dip = depth > 0 && depth > spread_over(narrow, length).roughness();
+        return is_dip ? around.median() : own;
     }
 
     GPUDSP_INLINE bool is_busy(const tile& t, int axis, int at) const
@@ -93,69 +141,17 @@ private:
                2 * t(field::count, axis)[at] < t(field::usable, axis)[at];
     }
 
-    /// Of a line that is mostly flagged already, little evidence decides the rest.
-    /// Before the last pass, only a carrier that never pauses is certain.
-    GPUDSP_INLINE bool
-    stands_out(const tile& t, int axis, int at, float above, float noise) const
+    /// How far a line's clear pixels stand out, where 1 is enough. Of a line that is
+    /// mostly flagged already, little decides the rest.
+    GPUDSP_INLINE float
+    evidence(const tile& t, int axis, int at, float above, float noise) const
     {
-        const float count = t(field::count, axis)[at];
         const float sensitivity = t.job.tune.sensitivity;
         const float z = is_busy(t, axis, at) ? 3 : line_z;
-        const float least = 0.2F * t.state().sigma / sensitivity;
-        return count > 0 &&
-               expm1f(above) > greater(quantile(noise, z / sensitivity), least) &&
-               (when == phase::last || (axis == 0 && t(field::floor)[at] > 0.6F * above));
-    }
-};
-
-/// The one stage that goes through a batch's tiles in order: a running mean of how far
-/// each channel lies above the background.
-struct remember_channels {
-    GPUDSP_INLINE void operator()(const tile& first, int /*line*/, int channel) const
-    {
-        constexpr float span = 4096; // spectra
-        const batch& job = first.job;
-        float mean = job.remembers ? job.memory[channel] : 0;
-        float rows = job.remembers ? job.memory[job.channels + channel] : 0;
-        GPUDSP_UNROLL(8)
-        for (int index = 0; index < job.tiles; ++index) {
-            const tile t(job, index);
-            const float above = read_only(t(field::above) + channel);
-            const float sigma = read_only(&t.state().sigma);
-            if (is_known(above)) {
-                const auto more = float(t.own_rows);
-                rows = lesser(rows + more, greater(span, more));
-                mean += (lesser(above, sigma) - mean) * more / rows;
-            }
-            t(field::remembered)[channel] = mean;
-            t(field::remembered_rows)[channel] = rows;
-        }
-        job.memory[channel] = mean;
-        job.memory[job.channels + channel] = rows;
-    }
-};
-
-/// A weak carrier must beat the noise, its neighbours' scatter and the error that a
-/// running median makes on a slope. It is dropped once a tile clearly lacks it.
-struct find_weak_carriers {
-    GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int channel) const
-    {
-        const tile_state& state = t.state();
-        const float mean = t(field::remembered)[channel];
-        const float noise =
-            mean_sigma(state.sigma, t(field::remembered_rows)[channel], state.near[0]);
-        const auto around = [&](field name) {
-            return neighbours(t(name), t.job.channels, channel);
-        };
-        const float least = greater(quantile(noise, line_z), 0.1F * state.sigma);
-        const float sensed = mean * t.job.tune.sensitivity;
-        if (sensed > least &&
-            t(field::above)[channel] > mean - 3 * t(field::above_noise)[channel] &&
-            mean > greater(least, 5 * around(field::remembered).roughness()) /
-                           t.job.tune.sensitivity +
-                       around(field::fit).range() / 2) {
-            t(field::whole)[channel] = flagged;
-        }
+        const float least = faintest_line * line_sigma(t, axis, at) / sensitivity;
+        const float found =
+            expm1f(above) / greater(quantile(noise, z / sensitivity), least);
+        return t(field::count, axis)[at] > 0 ? known_or(found, 0) : 0;
     }
 };
 

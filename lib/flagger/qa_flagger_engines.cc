@@ -12,7 +12,7 @@ namespace {
 
 using mask = std::vector<std::uint8_t>;
 
-/// Noise with patches of interference, and a few invalid pixels.
+/// Noise with patches of interference, dips, and a few invalid pixels.
 std::vector<float> scene(std::size_t rows, std::size_t channels)
 {
     qa::random_source random(rows);
@@ -24,8 +24,10 @@ std::vector<float> scene(std::size_t rows, std::size_t channels)
         const std::size_t span = qa::uniform(random, 1, patch % 2 == 0 ? 2 : 90);
         const std::size_t duration = qa::uniform(random, 1, patch % 2 == 0 ? 90 : 2);
         const float level = float(qa::uniform(random, 2, 30)) / 4;
+        const bool is_dip = patch % 7 >= 5;
         for (std::size_t n = 0; n < span * duration; ++n) {
-            power[(first + n / span * channels + n % span) % power.size()] += level;
+            float& pixel = power[(first + n / span * channels + n % span) % power.size()];
+            pixel = is_dip ? pixel / 16 : pixel + level;
         }
         power[qa::uniform(random, 0, power.size() - 1)] = patch % 2 == 0 ? NAN : 0;
     }
@@ -98,6 +100,8 @@ GPUDSP_TEST_ON_DEVICES(batches_and_room_leave_the_mask_as_it_is)
         options.block = block;
         options.windows = block == 32 ? 9 : 7;
         options.protect = { { 3, 5 } };
+        options.transients = block == 101;
+        options.zero_is_data = block == 32;
         const std::vector<float> power = scene(rows, channels);
         const mask expected = flag("cpu", options, power, rows);
         const mask actual = flag(device, options, power, 77);

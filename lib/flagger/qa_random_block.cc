@@ -10,7 +10,13 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
         return {};
     }
     const std::int64_t spectra = 16 + at.first.items() / draw.between(8, 40);
-    return { qa::make_flagger(at.common, at.first.length(), spectra), false, true };
+    auto given = qa::options_of<rfi_flagger>(at.common);
+    given.channels = at.first.length();
+    given.block = spectra;
+    given.replace = flagger_replace::keep;
+    given.transients = draw.between(0, 1) == 1;
+    given.zero_is_data = draw.between(0, 1) == 1;
+    return { rfi_flagger::make(given), false, true };
 }
 
 const qa::random_kind kind("rfi_flagger", random_block);

@@ -15,21 +15,33 @@ GPUDSP_INLINE std::size_t word_index(const tile& t, int axis, int word, int line
     return first + std::size_t(word) * (axis == 0 ? t.job.pitch : t.job.most_rows) + line;
 }
 
-/// Flags the whole lines in a word's worth of rows, and packs those rows.
+/// Flags the whole lines in a word's worth of rows, and packs those rows. The evidence
+/// for a carrier goes over from the last block's to this one's in the course of it, as
+/// that of a sliding window would, so no carrier starts or stops at a block's edge.
 struct pack_channels {
     template <int Most>
     GPUDSP_INLINE void operator()(const tile& t, int word, strip<Most> s) const
     {
         const int count = lesser(t.rows - word * word_bits, word_bits);
-        const float* __restrict__ whole = t(field::whole) + s.first;
+        const handover* earlier = t.follows_another() ? t.received() : t.handed_on();
+        float before[Most];
+        float change[Most];
+        for (int l = 0; l < s.width(); ++l) {
+            before[l] = earlier[s.first + l].evidence;
+            change[l] = t.handed_on()[s.first + l].evidence - before[l];
+        }
+        const float per_row = 1 / float(t.own_rows);
         std::uint32_t bits[Most] = {};
         std::uint32_t added[Most] = {};
         GPUDSP_UNROLL(8)
         for (int n = 0; n < count; ++n) {
-            const float whole_row = t(field::whole, 1)[word * word_bits + n];
-            const pixel* pixels = t.pixels(word * word_bits + n) + s.first;
+            const int row = word * word_bits + n;
+            const float enough = t(field::whole, 1)[row] > 0 ? -1 : 1;
+            const float along =
+                bounded((float(row - t.first_own) + 0.5F) * per_row, 0.0F, 1.0F);
+            const pixel* pixels = t.pixels(row) + s.first;
             for (int l = 0; l < s.width(); ++l) {
-                const bool in_whole = whole[l] + whole_row > 0;
+                const bool in_whole = before[l] + change[l] * along > enough;
                 bits[l] |= bit_if(is_flagged(pixels[l]), n);
                 added[l] |= bit_if(mark_of(pixels[l]) == clear, n) & bit_if(in_whole, n);
             }

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "flagger/continuity.h"
 #include "flagger/first_estimates.h"
-#include "flagger/moments.h"
 #include "flagger/output.h"
-#include "flagger/profiles.h"
-#include "flagger/rank_operator.h"
 #include "flagger/sum_threshold.h"
+#include "flagger/transients.h"
 
 namespace gr::gpudsp::flagger {
 
@@ -15,6 +14,7 @@ namespace gr::gpudsp::flagger {
 ///
 ///     cells(stage, tiles, lines, width)    one cell a call
 ///     strips(stage, tiles, lines, width)   a strip of a line's cells a call
+///     lanes(stage, tiles, lines, width)    a few of them, as `lanes`, a call
 ///     columns(stage)                       a `column` of a tile a call
 ///     sweep_rows(window)                   SumThreshold along each row
 ///
@@ -29,28 +29,39 @@ void search(const batch& job, const Runner& run)
     // A small batch has too few channels for that, so a sweep cuts them into stretches.
     const int stretches = greater(run.cells_at_once / (tiles * channels), 1);
     const int stretch = round_up(divide_up(rows, stretches), word_bits);
-    const auto fit = [&](range axes, phase when, bool first_pass) {
+    const int parts = job.most_parts();
+    const auto fit = [&](range axes, phase when) {
         const int count = axes.end - axes.begin;
         const int width =
             greater(job.most_lines(axes.begin), job.most_lines(axes.end - 1));
-        run.cells(smooth_profile{ axes.begin }, tiles, count, width);
-        run.cells(fit_profile{ axes.begin, when, first_pass }, tiles, count, width);
+        run.lanes(smooth_profile{ axes.begin }, tiles, count, width);
+        run.cells(fit_profile{ axes.begin, when }, tiles, count, width);
+    };
+    const auto guess_rows = [&](bool crude) {
+        run.lanes(sample_row{ crude }, tiles, rows, group);
+        run.cells(guess_row_level{ crude }, tiles, 1, rows);
     };
 
     run.cells(sample_noise{}, tiles, 1, samples);
     run.cells(gather_noise{}, tiles, 1, group);
     run.cells(guess_noise{}, tiles, 1, 1);
-    run.columns(find_quiet_levels{});
-    fit({ 0, 1 }, phase::survey, false);
-    run.cells(sample_row{}, tiles, rows, group);
-    run.cells(guess_row_level{}, tiles, 1, rows);
-    fit({ 1, 2 }, phase::survey, false);
+    guess_rows(true);
+    run.lanes(measure_part{}, tiles, parts, channels);
+    run.cells(measure_change{}, tiles, parts, job.cells());
+    run.cells(measure_common_change{}, tiles, 1, parts);
+    run.cells(sum_changes{}, tiles, 1, job.cells());
+    run.cells(cluster_parts{}, tiles, 1, channels);
+    run.cells(choose_level{}, tiles, 1, channels);
+    fit({ 0, 1 }, phase::survey);
+    run.cells(tabulate_scales{}, tiles, 1, channels);
+    guess_rows(false);
+    fit({ 1, 2 }, phase::survey);
 
     for (int pass = 0; pass < job.tune.passes; ++pass) {
         const bool last = pass == job.tune.passes - 1;
         const int step = last ? 1 : 2; // early passes skip every other window
         run.cells(set_limits{ last }, tiles, 1, job.tune.windows);
-        run.strips(make_pixels{}, tiles, rows / make_pixels::rows, channels);
+        run.strips(make_pixels{}, tiles, rows / row_run, channels);
         for (int window = step; window < job.tune.windows; window += step) {
             run.strips(sweep_channels{ window, stretch },
                        tiles,
@@ -59,16 +70,31 @@ void search(const batch& job, const Runner& run)
             run.sweep_rows(window);
         }
         run.columns(sum_channels{});
-        run.strips(sum_rows{}, tiles, rows, row_parts);
-        run.cells(sum_tile{}, tiles, sum_tile::totals, tile_parts);
+        run.strips(sum_rows{}, tiles, rows, row_shares);
+        run.cells(sum_tile{}, tiles, sum_tile::totals, tile_shares);
         run.cells(measure_noise{}, tiles, 1, 1);
         run.cells(measure_levels{}, tiles, 2, greater(channels, rows));
-        fit({ 0, 2 }, last ? phase::last : phase::early, pass == 0);
+        if (!last) {
+            run.cells(sum_cell{}, tiles, parts, job.cells());
+            run.cells(refit_drift{}, tiles, 1, job.cells());
+        }
+        fit({ 0, 2 }, pass == 0 ? phase::first_pass : phase::later_pass);
+        if (!last || job.tune.replace == flagger_replace::background) {
+            run.cells(tabulate_scales{}, tiles, 1, channels);
+        }
     }
 
+    if (job.tune.transients) {
+        run.strips(mark_lasting{ stretch }, tiles, divide_up(rows, stretch), channels);
+        run.strips(count_brief{}, tiles, rows, row_shares);
+        run.cells(total_brief{}, tiles, 1, rows);
+        run.strips(spare_brief{}, tiles, rows / row_run, channels);
+    }
     run.cells(remember_channels{}, 1, 1, channels);
-    run.cells(find_weak_carriers{}, tiles, 1, channels);
+    run.cells(weigh_carriers{}, tiles, 1, channels);
     run.strips(pack_channels{}, tiles, rows / word_bits, channels);
+    run.cells(hand_on_margin{}, tiles, 1, channels);
+    run.cells(stitch_blocks{}, tiles, 1, channels);
     if (job.tune.eta > 0) {
         run.cells(pack_rows{}, tiles, job.block, job.pitch / word_bits);
         for (int axis = 0; axis < 2; ++axis) {

@@ -1,102 +1,50 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "flagger/bits.h"
+#include "flagger/batch.h"
 
-#include <climits>
 #include <cmath>
 
 namespace gr::gpudsp::flagger {
 
 constexpr float unknown = NAN;
 constexpr float least_sigma = 3e-4F; ///< far above rounding, so constant input is clean
-constexpr int group = 15;            ///< values in a median
+constexpr float dip_caution = 1.25F; ///< how much surer than an excess a dip must be
 
-GPUDSP_INLINE bool is_known(float value) { return !std::isnan(value); }
-GPUDSP_INLINE bool is_valid(float power)
+template <typename Real>
+GPUDSP_INLINE auto is_known(Real value)
 {
-    return same_bits<unsigned>(power) - 1 < 0x7f7fffffU; // above zero, and finite
+    return value >= -INFINITY;
 }
 
-/// The lower median of the known values among value(0) to value(count - 1). It selects
-/// by rank, with no branches.
-template <typename Values>
-GPUDSP_INLINE float median(Values&& value, int count = group)
+template <typename Real, typename Other>
+GPUDSP_INLINE Real known_or(Real value, Other other)
 {
-    // Turns a float's bits into an integer that sorts as the float does, and back.
-    const auto in_order = [](int bits) { return bits ^ (bits >> 31 & INT_MAX); };
-    constexpr int lanes = group + 1;
-    float values[lanes];
-    GPUDSP_UNROLL(16)
-    for (int i = 0; i < lanes; ++i) {
-        values[i] = i < count ? value(i) : unknown;
-    }
-    int keys[lanes];
-    int known = 0;
-    GPUDSP_VECTOR_LOOP
-    for (int i = 0; i < lanes; ++i) {
-        const int bits = same_bits<int>(values[i]);
-        const bool is_number = (bits & INT_MAX) <= 0x7f800000;
-        keys[i] = either(is_number, in_order(bits), INT_MAX);
-        known += int(is_number);
-    }
-    int best = INT_MIN;
-    GPUDSP_VECTOR_LOOP
-    for (const int key : keys) {
-        int below = 0;
-        GPUDSP_FULLY_UNROLL
-        for (int j = 0; j < group; ++j) {
-            below += int(keys[j] < key);
-        }
-        best = greater(either(2 * below < known, key, INT_MIN), best);
-    }
-    return same_bits<float>(in_order(best)); // NaN if none is known
+    return is_known(value) ? value : Real(other);
 }
 
-/// The values around one of a profile's, mirrored at its ends.
-class neighbours
+/// Finite and above zero, or zero where that is data.
+GPUDSP_INLINE bool is_valid(float power, bool zero_is_data)
 {
-public:
-    GPUDSP_INLINE neighbours(const float* profile, int length, int centre)
-    {
-        const int last = length - 1;
-        const bool inside = centre >= group / 2 && centre + group / 2 <= last;
-        GPUDSP_UNROLL(16)
-        for (int i = 0; i < group; ++i) {
-            const int at = centre + i - group / 2;
-            d_values[i] =
-                profile[inside ? at : greater(last - std::abs(last - std::abs(at)), 0)];
-        }
-    }
+    const auto bits = same_bits<unsigned>(power);
+    return int(bits - 1 < 0x7f7fffffU) + int(bits << 1 < unsigned(zero_is_data)) != 0;
+}
 
-    GPUDSP_INLINE float operator()(int i) const { return d_values[i]; }
+/// The sigma of the logarithm of gamma noise.
+GPUDSP_INLINE float log_sigma(float sigma) { return sigma * (1 + 0.28F * sigma * sigma); }
 
-    /// The usual step from a value to the next or, as a ripple shows better, next but
-    /// one.
-    GPUDSP_INLINE float roughness() const
-    {
-        const auto steps = [this](int lag) {
-            return median(
-                [&](int i) { return std::abs(d_values[i + lag] - d_values[i]); },
-                group - lag);
-        };
-        return fmaxf(steps(1), steps(2));
-    }
+/// The noise of a channel at this level. Rounding to steps that are larger than the
+/// noise leaves errors of up to a step, which do not average out.
+GPUDSP_INLINE float channel_sigma(const tile_state& state, float level, float measured)
+{
+    const float step = lesser(known_or(state.step / std::exp(level), 0), 1.0F);
+    return greater(greater(state.sigma, 0.95F * measured), step - measured);
+}
 
-    GPUDSP_INLINE float range() const
-    {
-        float low = INFINITY;
-        float high = -INFINITY;
-        for (const float value : d_values) {
-            low = lesser(value, low);
-            high = greater(value, high);
-        }
-        return high - low;
-    }
-
-private:
-    float d_values[group] = {};
-};
+GPUDSP_INLINE float line_sigma(const tile& t, int axis, int at)
+{
+    return axis == 0 ? t(field::sigma)[at] : t.state().sigma / t.state().weight;
+}
 
 /// The excess that gamma noise of this sigma passes as rarely as a Gaussian passes z
 /// (Wilson and Hilferty, 1931). Averaged power is such noise, at any depth.

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "flagger/batch.h"
-#include "flagger/statistics.h"
+#include "flagger/drift.h"
 
 #include <type_traits>
 
 // SumThreshold (Offringa et al., 2010): windows of 1, 2, 4 and more pixels slide along
-// both axes, and one whose sum is too high is flagged. The sweep along a row is each
-// engine's own, as it suits neither's strips.
+// both axes, and one whose sum is too high or too low is flagged. The sweep along a row
+// is each engine's own, as it suits neither's strips.
 namespace gr::gpudsp::flagger {
 
 /// The limits of one window length. Early passes only clear the way for statistics, so
@@ -18,8 +17,11 @@ struct set_limits {
 
     GPUDSP_INLINE void operator()(const tile& t, int /*line*/, int window) const
     {
-        // Counting a flagged pixel at the full limit would let noise widen every flag.
-        constexpr float fill = 0.7F;
+        // The part of the limit that a flagged pixel counts for. Noise would widen every
+        // flag if it were all; the shortest and longest windows gain more than that
+        // costs.
+        const float fill =
+            window == 1 ? 1 : bounded((float(window) + 3.5F) / 10, 0.7F, 1.0F);
         constexpr float most_limit = 2 * most_units;
         const tuning& tune = t.job.tune;
         tile_state& state = t.state();
@@ -31,12 +33,15 @@ struct set_limits {
             const float sigma = mean_sigma(
                 state.sigma, width, state.near[axis], axis == 0 ? 0 : state.far);
             const float limit = lesser(quantile(sigma, z) / unit, most_limit);
+            const float low = lesser(dip_caution * z * sigma / unit, most_limit + 1);
             state.limits[window][axis] = { int(std::floor(limit * width)),
+                                           -int(std::floor(low * width)),
                                            int(std::floor(limit * fill)) };
         }
         if (window == 0) {
             state.unit = unit;
             state.first_limit = quantile(state.sigma, z);
+            state.first_low = -dip_caution * z * state.sigma;
             state.low = int(std::rint(quantile(state.sigma, -3.5F) / unit));
             state.high = int(std::rint(quantile(state.sigma, 3.5F) / unit));
         }
@@ -45,32 +50,42 @@ struct set_limits {
 
 /// Removes the background from a few rows, and applies the window of one pixel.
 struct make_pixels {
-    static constexpr int rows = 8;
-
     template <int Most>
     GPUDSP_INLINE void operator()(const tile& t, int line, strip<Most> s) const
     {
-        const float per_unit = 1 / t.state().unit;
-        const float limit = t.state().first_limit;
-        const float* __restrict__ scale = t(field::scale) + s.first;
-        const float* __restrict__ whole = t(field::whole) + s.first;
+        if (line * row_run >= t.rows) {
+            return;
+        }
+        const tile_state& state = t.state();
+        const float per_unit = 1 / state.unit;
+        const float limit = state.first_limit;
+        const float low = state.first_low;
+        const float lift = state.lift;
+        const bool zero_is_data = t.job.tune.zero_is_data;
+        const part_scales scales(t, line * row_run);
+        const float* __restrict__ weights = t(field::weight) + s.first;
+        const std::uint8_t* __restrict__ is_protected = t.job.is_protected + s.first;
         GPUDSP_UNROLL(8)
-        for (int i = 0; i < rows; ++i) {
-            const int row = lesser(line * rows + i, t.rows - 1);
+        for (int i = 0; i < row_run; ++i) {
+            const int row = lesser(line * row_run + i, t.rows - 1);
             const float gain = read_only(t(field::scale, 1) + row);
+            const float onward = scales.onward(row);
             const float* __restrict__ power = t.power(row) + s.first;
             pixel* __restrict__ out = t.pixels(row) + s.first;
             for (int l = 0; l < s.width(); ++l) {
                 const float value = read_only(power + l);
-                const float excess = value * read_only(scale + l) * gain - 1;
+                const float scale = scales.at(s.first + l, onward);
+                const float excess =
+                    ((value + lift) * scale * gain - 1) * read_only(weights + l);
                 const float units =
                     bounded(excess * per_unit, -float(most_units), float(most_units));
                 const int found =
-                    (int(units + 1024.5F) - 1024) * 32 + int(excess > limit);
-                const auto line_mark = int(read_only(whole + l));
-                const int marked =
-                    either(line_mark == protected_pixel, 0, found) | line_mark;
-                out[l] = pixel(either(is_valid(value), marked, invalid));
+                    (int(units + 512.5F) - 512) * 2 * dip +
+                    either(excess > limit, flagged, int(excess < low) * (dip + flagged));
+                const int marked = either(read_only(is_protected + l) != 0,
+                                          protected_pixel,
+                                          either(scale != 0, found, clear));
+                out[l] = pixel(either(is_valid(value, zero_is_data), marked, invalid));
             }
         }
     }
@@ -82,6 +97,7 @@ class sweep
 public:
     GPUDSP_INLINE sweep(const tile& t, int window, int axis)
         : d_limit(t.state().limits[window][axis].sum),
+          d_low(t.state().limits[window][axis].low),
           d_width(1 << window),
           d_fill(small(t.state().limits[window][axis].fill)),
           d_mark(small(2 * window + axis))
@@ -95,28 +111,42 @@ public:
         return sum > Sum(d_limit);
     }
 
+    template <typename Sum>
+    GPUDSP_INLINE bool is_under(Sum sum) const
+    {
+        return sum < Sum(d_low);
+    }
+
+    /// A flagged dip counts for as much below the background as an excess does above.
     GPUDSP_INLINE small worth(pixel p) const
     {
         using natural = std::make_unsigned_t<small>;
+        const auto if_dip = small(pixel(p * (0x8000 / dip)) >> 15);
         return either<small>(
-            natural(mark_of(p) - 1) < natural(d_mark - 1), d_fill, units_of(p));
+            natural(mark_of(p) - 1) < natural(d_mark - 1), d_fill ^ if_dip, units_of(p));
     }
 
-    /// Flags the windows that start at `first` + n on a line, for each bit n of `hits`.
-    /// All before `done` is flagged already, and so it stays.
-    GPUDSP_INLINE void flag_windows(
-        pixel* line, std::size_t stride, int first, std::uint32_t hits, int& done) const
+    /// Flags the windows that start at `first` + n on a line, for each bit n of `over`
+    /// and of `under`. All before `done` is flagged already, and so it stays.
+    GPUDSP_INLINE void flag_windows(pixel* line,
+                                    std::size_t stride,
+                                    int first,
+                                    std::uint32_t over,
+                                    std::uint32_t under,
+                                    int& done) const
     {
-        for (; hits != 0; hits &= hits - 1) {
-            const int start = first + zeros_from(hits, 0);
-            for (done = greater(start, done); done < start + d_width; ++done) {
-                flag(line[done * stride], d_mark);
+        for (std::uint32_t hits = over | under; hits != 0; hits &= hits - 1) {
+            const int n = zeros_from(hits, 0);
+            const int mark = d_mark + ((over >> n & 1) != 0 ? 0 : dip);
+            for (done = greater(first + n, done); done < first + n + d_width; ++done) {
+                flag(line[done * stride], mark);
             }
         }
     }
 
 private:
     int d_limit;
+    int d_low;
     int d_width;
     small d_fill;
     small d_mark;
@@ -158,21 +188,24 @@ struct sweep_channels {
         }
         for (int first = begin; first < end; first += bits) {
             const int count = lesser(end - first, bits);
-            word hits[Most] = {};
+            word over[Most] = {};
+            word under[Most] = {};
             GPUDSP_UNROLL(8)
             for (int n = 0; n < count; ++n, oldest += pitch, newest += pitch) {
                 for (int l = 0; l < s.width(); ++l) {
                     const auto sum = Sum(sums[l] + along.worth(newest[l]));
-                    hits[l] = word(2 * hits[l] + int(along.is_over(sum)));
+                    over[l] = word(2 * over[l] + int(along.is_over(sum)));
+                    under[l] = word(2 * under[l] + int(along.is_under(sum)));
                     sums[l] = Sum(sum - along.worth(oldest[l]));
                 }
             }
             for (int l = 0; l < s.width(); ++l) {
-                if (hits[l] != 0) {
+                if ((over[l] | under[l]) != 0) {
                     along.flag_windows(top + l,
                                        pitch,
                                        first,
-                                       reversed(hits[l]) >> (word_bits - count),
+                                       reversed(over[l]) >> (word_bits - count),
+                                       reversed(under[l]) >> (word_bits - count),
                                        done[l]);
                 }
             }

@@ -7,6 +7,7 @@ import numpy as np
 from gnuradio import blocks, gpudsp, gr, gr_unittest
 
 from tests import support as qa
+from tests.blocks.rfi_flagger import telescope_scenes
 from tests.blocks.rfi_flagger.rig import CLEAN, FlaggerTestCase
 from tests.blocks.rfi_flagger.scenes import scenes, score
 
@@ -41,7 +42,7 @@ class Quality(FlaggerTestCase):
                 with self.subTest(scene=name, averages=averages):
                     self.assertGreaterEqual(scores[-1], AOFLAGGER[name][averages] - 0.03)
         self.assertEqual(len(scores), 16)
-        self.assertGreaterEqual(np.mean(scores), 0.90)
+        self.assertGreaterEqual(np.mean(scores), 0.95)
 
     def test_clean_scenes(self):
         clean = [scene for scene in labelled() if not scene.truth.any()]
@@ -49,6 +50,19 @@ class Quality(FlaggerTestCase):
         for name, averages, power, _ in clean:
             with self.subTest(scene=name, averages=averages):
                 self.assertLessEqual(self.flag(power).mask.mean(), CLEAN)
+
+    def test_deep_integrations(self):
+        scores = []
+        for name, averages, power, truth in telescope_scenes.scenes(SEED):
+            found = score(self.flag(power).mask, truth)
+            with self.subTest(scene=name, averages=averages):
+                if truth.any():
+                    scores.append(found.f1)
+                    self.assertGreaterEqual(found.f1, 0.7)
+                else:
+                    self.assertLessEqual(found.false_positive, CLEAN)
+        self.assertEqual(len(scores), 32)
+        self.assertGreaterEqual(np.mean(scores), 0.90)
 
     def test_noise_through_welch_psd(self):
         for channels, noverlap, averages, spectra in (

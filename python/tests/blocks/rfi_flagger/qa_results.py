@@ -7,8 +7,8 @@ import numpy as np
 from gnuradio import gr_unittest
 
 from tests import support as qa
-from tests.blocks.rfi_flagger import reference
-from tests.blocks.rfi_flagger.rig import FlaggerTestCase, busy, flag, scene
+from tests.blocks.rfi_flagger import reference, telescope_scenes
+from tests.blocks.rfi_flagger.rig import AGREEMENT, FlaggerTestCase, busy, flag, scene
 from tests.blocks.rfi_flagger.scenes import scenes
 
 
@@ -17,12 +17,32 @@ def scenes_with_masks():
     return [(one, reference.flag(one.power)[0]) for one in scenes(3, 600, 300)]
 
 
+@functools.cache
+def telescope_scenes_with_masks():
+    every = telescope_scenes.scenes(3, 600, 300)
+    return [(one, reference.flag(one.power)[0]) for one in every]
+
+
 @qa.on_every_device
 class Results(FlaggerTestCase):
     def test_every_scene_agrees_with_the_oracle(self):
         for one, expected in scenes_with_masks():
             with self.subTest(scene=one.name, averages=one.n_avg):
                 self.assert_agree(self.flag(one.power).mask, expected)
+
+    def test_the_telescope_scenes_agree_with_the_oracle(self):
+        # Where a bandpass bends by many sigmas, rounding can decide a whole carrier.
+        every = telescope_scenes_with_masks()
+        agreed = [np.mean(self.flag(one.power).mask == mask) for one, mask in every]
+        self.assertGreaterEqual(np.quantile(agreed, 0.1), AGREEMENT)
+        self.assertGreaterEqual(min(agreed), 0.99)
+
+    def test_zero_as_data_agrees_with_the_oracle(self):
+        power = np.digitize(busy(600, 300), (0.4, 0.8, 1.2, 2)).astype("f4")
+        mask, background = reference.flag(power, zero_is_data=True)
+        spectra, found = self.flag(power, zero_is_data=True, replace="background")
+        self.assert_agree(found, mask)
+        np.testing.assert_allclose(spectra, np.where(found, background, power), atol=0.01)
 
     def test_any_channel_count_and_block(self):
         for spectra, channels, block in (
@@ -47,6 +67,7 @@ class Results(FlaggerTestCase):
             "ratio": (1, 1.5),
             "windows": (1, 4, 9),
             "passes": (1, 3, 8),
+            "transients": (True,),
             "protect": ([(0, 0), (40, 120), (100, 130), (299, 299)], [(0, 299)]),
         }.items():
             for value in values:

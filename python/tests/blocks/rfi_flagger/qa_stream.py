@@ -123,7 +123,7 @@ class Stream(FlaggerTestCase):
         self.assertEqual(rig.block.sensitivity(), 1.5)
         before, after = np.split(rig.flagged.mask, [300])
         self.assert_agree(before, reference.flag(power, block=100)[0][:300])
-        wanted = reference.flag(power, block=100, sensitivity=1.5)[0][300:]
+        wanted = reference.flag(power, later={300: 1.5}, block=100)[0][300:]
         self.assert_agree(after, wanted)
 
 

@@ -84,7 +84,7 @@ class Stats(FlaggerTestCase):
 
 
 @qa.on_every_device
-class Decibels(FlaggerTestCase):
+class Warnings(FlaggerTestCase):
     def log(self, power):
         """The lines logged by a process that flags an expression of the noise `p`."""
         program = (
@@ -104,6 +104,12 @@ class Decibels(FlaggerTestCase):
             with self.subTest(offset=offset):
                 (line,) = self.log(f"10 * log10(p) + {offset}")
                 self.assertRegex(line, "warn.*dB.*linear")
+
+    def test_zero_as_a_level_gets_one_warning(self):
+        for bits in ("digitize(p, [0.75, 1, 1.25])", "p > 1"):
+            with self.subTest(bits=bits):
+                (line,) = self.log(bits)
+                self.assertRegex(line, "warn.*zero_is_data")
 
     def test_linear_input_with_gaps_gets_none(self):
         gaps = "select([p < 0.5, p < 0.8, p < 1], [-1, 0, nan], p)"

@@ -16,10 +16,10 @@ CLEAN = 0.001  # the most that is flagged of pure noise
 Flagged = namedtuple("Flagged", "spectra mask")
 
 
-def noise(spectra, channels, seed=0):
-    """Noise power of mean 1 after 16 averages, so that its deviation is 0.25."""
+def noise(spectra, channels, seed=0, averages=16):
+    """Noise power of mean 1. After 16 averages its deviation is 0.25."""
     rng = np.random.default_rng(seed)
-    return rng.standard_gamma(16, (spectra, channels), np.float32) / 16
+    return rng.standard_gamma(averages, (spectra, channels), np.float32) / averages
 
 
 @functools.cache

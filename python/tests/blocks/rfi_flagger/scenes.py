@@ -36,12 +36,12 @@ class Scene(NamedTuple):
     truth: Mask
 
 
-def _quiet(_rng: Rng, shape: Shape) -> Field:
+def quiet(_rng: Rng, shape: Shape) -> Field:
     """No interference at all."""
     return np.zeros(shape)
 
 
-def _lines(rng: Rng, shape: Shape) -> Field:
+def lines(rng: Rng, shape: Shape) -> Field:
     """Always-on carriers of 0.5 to 100 sigma; every fourth is three channels wide."""
     level = np.zeros(shape)
     count = max(4, shape[1] // 50)
@@ -52,12 +52,12 @@ def _lines(rng: Rng, shape: Shape) -> Field:
     return level
 
 
-def _broadband(rng: Rng, shape: Shape) -> Field:
+def broadband(rng: Rng, shape: Shape) -> Field:
     """Bursts of 0.5 to 100 sigma across the band, one or three spectra long."""
-    return _lines(rng, (shape[1], shape[0])).T.copy()
+    return lines(rng, (shape[1], shape[0])).T.copy()
 
 
-def _fading(rng: Rng, shape: Shape) -> Field:
+def fading(rng: Rng, shape: Shape) -> Field:
     """Bursts peaking at 2 to 50 sigma, with a Gaussian envelope along one axis."""
     level = np.zeros(shape)
     for index, peak in enumerate(np.geomspace(2, 50, max(4, min(shape) // 40))):
@@ -71,7 +71,7 @@ def _fading(rng: Rng, shape: Shape) -> Field:
     return level
 
 
-def _chirps(rng: Rng, shape: Shape) -> Field:
+def chirps(rng: Rng, shape: Shape) -> Field:
     """Two-channel tones of 3 to 100 sigma drifting 0.02 to 2 channels a spectrum."""
     level = np.zeros(shape)
     times = np.arange(shape[0])
@@ -83,7 +83,7 @@ def _chirps(rng: Rng, shape: Shape) -> Field:
     return level
 
 
-def _blips(rng: Rng, shape: Shape) -> Field:
+def blips(rng: Rng, shape: Shape) -> Field:
     """Scattered patches of 3 to 100 sigma, one to three pixels on a side."""
     level = np.zeros(shape)
     for strength in np.geomspace(3, 100, max(4, level.size // 1000)):
@@ -93,15 +93,15 @@ def _blips(rng: Rng, shape: Shape) -> Field:
     return level
 
 
-def _mixed(rng: Rng, shape: Shape) -> Field:
+def mixed(rng: Rng, shape: Shape) -> Field:
     """Carriers, bursts, chirps and blips together."""
     level = np.zeros(shape)
-    for kind in (_lines, _broadband, _fading, _chirps, _blips):
+    for kind in (lines, broadband, fading, chirps, blips):
         level += kind(rng, shape)
     return level
 
 
-def _heavy(rng: Rng, shape: Shape) -> Field:
+def heavy(rng: Rng, shape: Shape) -> Field:
     """Blocks of 2 to 100 sigma, added until 30% of the pixels are occupied."""
     level = np.zeros(shape)
     while np.count_nonzero(level) < 0.3 * level.size:
@@ -114,7 +114,7 @@ def _heavy(rng: Rng, shape: Shape) -> Field:
     return level
 
 
-def _receiver_gain(rng: Rng, shape: Shape) -> Field:
+def receiver_gain(rng: Rng, shape: Shape) -> Field:
     """A 10 dB roll-off at both band edges, 0.5 dB ripple and 0.5 dB gain drift."""
     band = np.linspace(-1, 1, shape[1])
     span = np.linspace(0, 1, shape[0])
@@ -124,7 +124,7 @@ def _receiver_gain(rng: Rng, shape: Shape) -> Field:
     return 10 ** ((drift_db[:, None] + bandpass_db) / 10)
 
 
-def _observe(rng: Rng, level: Field, n_avg: int) -> Field:
+def observe(rng: Rng, level: Field, n_avg: int) -> Field:
     """Power of a steady signal in Gaussian noise; gamma distributed where clean."""
     signal = level / np.sqrt(n_avg)
     return rng.noncentral_chisquare(2 * n_avg, 2 * n_avg * signal) / (2 * n_avg)
@@ -144,16 +144,16 @@ def _drop_out(rng: Rng, power: Field) -> Mask:
 
 # Name, interference, seen through the receiver gain, has dropouts.
 _RECIPES: tuple[tuple[str, Callable[[Rng, Shape], Field], bool, bool], ...] = (
-    ("noise", _quiet, False, False),
-    ("bandpass", _quiet, True, False),
-    ("lines", _lines, False, False),
-    ("broadband", _broadband, False, False),
-    ("fading", _fading, False, False),
-    ("chirps", _chirps, False, False),
-    ("blips", _blips, False, False),
-    ("heavy", _heavy, False, False),
-    ("mixed_bandpass", _mixed, True, False),
-    ("dropouts", _lines, False, True),
+    ("noise", quiet, False, False),
+    ("bandpass", quiet, True, False),
+    ("lines", lines, False, False),
+    ("broadband", broadband, False, False),
+    ("fading", fading, False, False),
+    ("chirps", chirps, False, False),
+    ("blips", blips, False, False),
+    ("heavy", heavy, False, False),
+    ("mixed_bandpass", mixed, True, False),
+    ("dropouts", lines, False, True),
 )
 
 
@@ -168,9 +168,9 @@ def scenes(seed: int, n_time: int = 1024, n_chan: int = 1024) -> Iterator[Scene]
             rng = np.random.default_rng((seed, n_avg, index))
             level = interference(rng, shape)
             truth = level >= TRUTH_FLOOR
-            power = _observe(rng, level, n_avg)
+            power = observe(rng, level, n_avg)
             if shaped:
-                power *= _receiver_gain(rng, shape)
+                power *= receiver_gain(rng, shape)
             if lossy:
                 truth |= _drop_out(rng, power)
             yield Scene(name, n_avg, power.astype(np.float32), truth)
