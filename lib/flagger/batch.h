@@ -34,7 +34,6 @@ using small = int;
 #else
 using small = pixel;
 #endif
-constexpr int widest_small_sum = 16;
 
 /// Marks from 1 up say which sweep flagged a pixel. So a sweep can work in place: it
 /// takes its own marks for none.

@@ -13,6 +13,8 @@ namespace {
 /// Wide enough to read whole runs of memory, and narrow enough that sums stay in L1.
 constexpr int strip_width = 256;
 
+constexpr int widest_small_sum = 32;
+
 using four_floats [[gnu::vector_size(16)]] = float;
 
 constexpr int stretch = 1024; ///< of a row's windows, tried together
@@ -81,6 +83,50 @@ void sweep_row(const sweep& along, pixel* row, int channels)
     }
 }
 
+/// A running sum down each of a strip's channels. Hits are rare, so they are collected as
+/// bits.
+template <typename Sum>
+void sweep_strip(const sweep& along, const tile& t, strip<strip_width> s)
+{
+    using word = std::make_unsigned_t<Sum>;
+    constexpr int bits = 8 * sizeof(word);
+    const int end = t.rows - along.width() + 1;
+    const std::size_t pitch = t.job.pitch;
+    pixel* const top = t.pixels(0) + s.first;
+    const pixel* oldest = top;
+    const pixel* newest = top;
+    Sum sums[strip_width] = {};
+    int done[strip_width] = {};
+    for (int row = 1; end > 0 && row < along.width(); ++row, newest += pitch) {
+        for (int l = 0; l < s.width(); ++l) {
+            sums[l] = Sum(sums[l] + along.worth(newest[l]));
+        }
+    }
+    for (int first = 0; first < end; first += bits) {
+        const int count = std::min(end - first, bits);
+        word over[strip_width] = {};
+        word under[strip_width] = {};
+        for (int n = 0; n < count; ++n, oldest += pitch, newest += pitch) {
+            for (int l = 0; l < s.width(); ++l) {
+                const auto sum = Sum(sums[l] + along.worth(newest[l]));
+                over[l] = word(2 * over[l] + int(along.is_over(sum)));
+                under[l] = word(2 * under[l] + int(along.is_under(sum)));
+                sums[l] = Sum(sum - along.worth(oldest[l]));
+            }
+        }
+        for (int l = 0; l < s.width(); ++l) {
+            if ((over[l] | under[l]) != 0) {
+                along.flag_windows(top + l,
+                                   pitch,
+                                   first,
+                                   reversed(over[l]) >> (word_bits - count),
+                                   reversed(under[l]) >> (word_bits - count),
+                                   done[l]);
+            }
+        }
+    }
+}
+
 struct runner {
     const batch& job;
     static constexpr int cells_at_once = 1;
@@ -126,8 +172,17 @@ struct runner {
         strips(whole, job.tiles, 1, job.channels);
     }
 
-    void sweep_rows(int window) const
+    void sweeps(int window) const
     {
+        const auto down = [window](const tile& t, int /*line*/, strip<strip_width> s) {
+            const sweep along(t, window, 0);
+            if (along.width() <= widest_small_sum) {
+                sweep_strip<small>(along, t, s);
+            } else {
+                sweep_strip<int>(along, t, s);
+            }
+        };
+        strips(down, job.tiles, 1, job.channels);
         each_line(job.tiles, job.most_rows, [&](const tile& t, int row) {
             if (row < t.rows) {
                 sweep_row(sweep(t, window, 1), t.pixels(row), job.channels);

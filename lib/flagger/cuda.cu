@@ -6,8 +6,8 @@
 #include "cuda/sequence.h"
 #include "flagger/engine.h"
 #include "flagger/search.h"
+#include "flagger/sweeps.cuh"
 
-#include <cub/block/block_scan.cuh>
 #include <cuda/std/functional>
 
 namespace gr::gpudsp::flagger {
@@ -69,74 +69,10 @@ __global__ __launch_bounds__(column_shares* word_bits) void run_columns(
           shared_column{ { lesser(channel, job.channels - 1) } });
 }
 
-constexpr int sweep_threads = 256;
-constexpr int thread_pixels = 8;
-constexpr int sweep_pixels = sweep_threads * thread_pixels;
-
-/// The windows that one thread block of sweep_row_windows tries.
-__host__ __device__ int sweep_starts(int window)
-{
-    return sweep_pixels - round_up(1 << window, thread_pixels);
-}
-
-/// A thread block owns a stretch of a tile, taken as one long row, and a thread a few
-/// pixels of that. A window's sum is the difference of two prefix sums.
-__global__
-__launch_bounds__(sweep_threads) void sweep_row_windows(const __grid_constant__ batch job,
-                                                        int window,
-                                                        cuda::divisor stretches,
-                                                        cuda::divisor pitch)
-{
-    using block_scan = cub::BlockScan<int, sweep_threads, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ block_scan::TempStorage scan_memory;
-    __shared__ int prefixes[thread_pixels][sweep_threads];
-
-    const tile t(job, blockIdx.x / stretches);
-    const sweep along(t, window, 1);
-    const int offset = threadIdx.x * thread_pixels;
-    const int first = blockIdx.x % stretches * sweep_starts(window) + offset;
-    const bool inside = first < t.rows * job.pitch;
-
-    pixel_run<thread_pixels> own = {};
-    if (inside) {
-        own = read_pixels<thread_pixels>(t.pixels(0) + first);
-    }
-    int before[thread_pixels];
-#pragma unroll
-    for (int i = 0; i < thread_pixels; ++i) {
-        before[i] = along.worth(own.values[i]);
-    }
-    block_scan(scan_memory).ExclusiveSum(before, before);
-#pragma unroll
-    for (int i = 0; i < thread_pixels; ++i) {
-        prefixes[i][threadIdx.x] = before[i];
-    }
-    __syncthreads();
-    if (!inside || offset >= sweep_starts(window)) {
-        return;
-    }
-
-    std::uint32_t over = 0;
-    std::uint32_t under = 0;
-#pragma unroll
-    for (int i = 0; i < thread_pixels; ++i) {
-        const unsigned end = i + along.width();
-        const int after =
-            prefixes[end % thread_pixels][threadIdx.x + end / thread_pixels];
-        over |= along.is_over(after - before[i]) ? 1U << i : 0;
-        under |= along.is_under(after - before[i]) ? 1U << i : 0;
-    }
-    const int within_row =
-        job.channels - along.width() + 1 - int(unsigned(first) % pitch);
-    const std::uint32_t whole = (1U << bounded(within_row, 0, thread_pixels)) - 1;
-    int done = 0;
-    along.flag_windows(t.pixels(0), 1, first, over & whole, under & whole, done);
-}
-
 struct runner {
     const batch& job;
     cuda::sequence& kernels;
-    int cells_at_once;
+    int cells_at_once; ///< to keep the card busy
 
     template <typename Stage, typename Cell = int>
     void cells(const Stage& stage, unsigned tiles, unsigned lines, unsigned width) const
@@ -176,16 +112,26 @@ struct runner {
                     cuda::divisor(words));
     }
 
-    void sweep_rows(int window) const
+    template <int Window = 1>
+    void sweeps(int window) const
     {
-        const unsigned stretches =
-            divide_up<unsigned>(job.tile_pixels(), sweep_starts(window));
-        kernels.add(sweep_row_windows,
-                    job.tiles * stretches,
+        if constexpr (Window + 1 < most_windows) {
+            if (window > Window) {
+                return sweeps<Window + 1>(window);
+            }
+        }
+        const int stretch = stretch_of(job, cells_at_once);
+        cells(sweep_channel_windows<Window>{ stretch },
+              job.tiles,
+              divide_up(job.most_rows, stretch),
+              job.channels);
+        const unsigned blocks = divide_up<unsigned>(
+            job.tile_pixels(), warp_starts(Window) * sweep_threads / word_bits);
+        kernels.add(sweep_row_windows<Window>,
+                    job.tiles * blocks,
                     sweep_threads,
                     job,
-                    window,
-                    cuda::divisor(stretches),
+                    cuda::divisor(blocks),
                     cuda::divisor(job.pitch));
     }
 };

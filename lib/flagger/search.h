@@ -9,6 +9,14 @@
 
 namespace gr::gpudsp::flagger {
 
+/// The rows that one cell takes of a channel. A small batch has too few channels to keep
+/// a device busy, so they are cut into stretches.
+inline int stretch_of(const batch& job, int cells_at_once)
+{
+    const int stretches = greater(cells_at_once / (job.tiles * job.channels), 1);
+    return round_up(divide_up(job.most_rows, stretches), word_bits);
+}
+
 /// The flagger's stages, in order, for both engines. A `Runner` calls a stage for every
 /// cell of a table that is tiles by lines by a width, in any order:
 ///
@@ -16,7 +24,8 @@ namespace gr::gpudsp::flagger {
 ///     strips(stage, tiles, lines, width)   a strip of a line's cells a call
 ///     lanes(stage, tiles, lines, width)    a few of them, as `lanes`, a call
 ///     columns(stage)                       a `column` of a tile a call
-///     sweep_rows(window)                   SumThreshold along each row
+///     sweeps(window)                       SumThreshold along each channel, then each
+///     row
 ///
 /// Its `cells_at_once` is how many it takes to keep the device busy. Every batch of an
 /// engine must have the same stages.
@@ -26,9 +35,6 @@ void search(const batch& job, const Runner& run)
     const int tiles = job.tiles;
     const int channels = job.channels;
     const int rows = job.most_rows;
-    // A small batch has too few channels for that, so a sweep cuts them into stretches.
-    const int stretches = greater(run.cells_at_once / (tiles * channels), 1);
-    const int stretch = round_up(divide_up(rows, stretches), word_bits);
     const int parts = job.most_parts();
     const auto fit = [&](range axes, phase when) {
         const int count = axes.end - axes.begin;
@@ -63,11 +69,7 @@ void search(const batch& job, const Runner& run)
         run.cells(set_limits{ last }, tiles, 1, job.tune.windows);
         run.strips(make_pixels{}, tiles, rows / row_run, channels);
         for (int window = step; window < job.tune.windows; window += step) {
-            run.strips(sweep_channels{ window, stretch },
-                       tiles,
-                       divide_up(rows, stretch),
-                       channels);
-            run.sweep_rows(window);
+            run.sweeps(window);
         }
         run.columns(sum_channels{});
         run.strips(sum_rows{}, tiles, rows, row_shares);
@@ -85,6 +87,7 @@ void search(const batch& job, const Runner& run)
     }
 
     if (job.tune.transients) {
+        const int stretch = stretch_of(job, run.cells_at_once);
         run.strips(mark_lasting{ stretch }, tiles, divide_up(rows, stretch), channels);
         run.strips(count_brief{}, tiles, rows, row_shares);
         run.cells(total_brief{}, tiles, 1, rows);

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 // SumThreshold (Offringa et al., 2010): windows of 1, 2, 4 and more pixels slide along
-// both axes, and one whose sum is too high or too low is flagged. The sweep along a row
-// is each engine's own, as it suits neither's strips.
+// both axes, and one whose sum is too high or too low is flagged. The sweeps themselves
+// are each engine's own.
 namespace gr::gpudsp::flagger {
 
 /// The limits of one window length. Early passes only clear the way for statistics, so
@@ -150,67 +150,6 @@ private:
     int d_width;
     small d_fill;
     small d_mark;
-};
-
-/// A running sum down each channel. Hits are rare, so they are collected as bits.
-struct sweep_channels {
-    int window;
-    int stretch; ///< the windows of a channel that one line of cells tries
-
-    template <int Most>
-    GPUDSP_INLINE void operator()(const tile& t, int line, strip<Most> s) const
-    {
-        if (Most > 1 && 1 << window <= widest_small_sum) {
-            slide<small>(t, line * stretch, s);
-        } else {
-            slide<int>(t, line * stretch, s);
-        }
-    }
-
-    template <typename Sum, int Most>
-    GPUDSP_INLINE void slide(const tile& t, int begin, strip<Most> s) const
-    {
-        using word = std::make_unsigned_t<Sum>;
-        constexpr int bits = 8 * sizeof(word);
-        const sweep along(t, window, 0);
-        const int end = lesser(t.rows - along.width() + 1, begin + stretch);
-        const std::size_t pitch = t.job.pitch;
-        pixel* const top = t.pixels(0) + s.first;
-        const pixel* oldest = top + begin * pitch;
-        const pixel* newest = oldest;
-        Sum sums[Most] = {};
-        int done[Most] = {};
-        GPUDSP_UNROLL(8)
-        for (int row = 1; begin < end && row < along.width(); ++row, newest += pitch) {
-            for (int l = 0; l < s.width(); ++l) {
-                sums[l] = Sum(sums[l] + along.worth(newest[l]));
-            }
-        }
-        for (int first = begin; first < end; first += bits) {
-            const int count = lesser(end - first, bits);
-            word over[Most] = {};
-            word under[Most] = {};
-            GPUDSP_UNROLL(8)
-            for (int n = 0; n < count; ++n, oldest += pitch, newest += pitch) {
-                for (int l = 0; l < s.width(); ++l) {
-                    const auto sum = Sum(sums[l] + along.worth(newest[l]));
-                    over[l] = word(2 * over[l] + int(along.is_over(sum)));
-                    under[l] = word(2 * under[l] + int(along.is_under(sum)));
-                    sums[l] = Sum(sum - along.worth(oldest[l]));
-                }
-            }
-            for (int l = 0; l < s.width(); ++l) {
-                if ((over[l] | under[l]) != 0) {
-                    along.flag_windows(top + l,
-                                       pitch,
-                                       first,
-                                       reversed(over[l]) >> (word_bits - count),
-                                       reversed(under[l]) >> (word_bits - count),
-                                       done[l]);
-                }
-            }
-        }
-    }
 };
 
 } // namespace gr::gpudsp::flagger
