@@ -79,8 +79,9 @@ struct part_scales : knot_pair {
 };
 
 /// Keeps a cell's drift about its mean, as far as it is more than noise. So a steady
-/// receiver has none, and the grid costs it no sensitivity.
-GPUDSP_INLINE void keep_significant(const tile& t, int cell, float noise)
+/// receiver has none, and the grid costs it no sensitivity. A drift whose sigma is under
+/// `least` is dropped.
+GPUDSP_INLINE void keep_significant(const tile& t, int cell, float noise, float least = 0)
 {
     auto& drift = t.tables().drift;
     const int parts = t.parts();
@@ -93,8 +94,10 @@ GPUDSP_INLINE void keep_significant(const tile& t, int cell, float noise)
         drift[part][cell] -= mean;
         variance += drift[part][cell] * drift[part][cell] / float(parts);
     }
+    const float kept =
+        std::sqrt(variance) < least ? 0 : greater(1 - noise * noise / variance, 0.0F);
     for (int part = 0; part < parts; ++part) {
-        drift[part][cell] *= greater(1 - noise * noise / variance, 0.0F);
+        drift[part][cell] *= kept;
     }
 }
 
@@ -173,7 +176,9 @@ struct sum_changes {
             sum += known_or(is_steady ? changes(part) : trend(part), 0);
             common_sum += common(part);
         }
-        keep_significant(t, cell, 1.5F * noise);
+        // Changes that are as erratic as their sums are large come from a busy band.
+        keep_significant(
+            t, cell, 1.5F * noise, 2.5F * (changes.usual_step(1) - 1.5F * noise));
     }
 };
 

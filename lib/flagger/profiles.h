@@ -47,13 +47,15 @@ struct smooth_profile {
 
 private:
     /// The foot of a spectral line rises faster than a cubic can. But unlike a carrier it
-    /// lies under every chord across it.
+    /// lies under every chord across it. So does a filter's skirt at the band's edge,
+    /// where the profile is mirrored.
     GPUDSP_INLINE static float hollow(const float* levels, int length, int at)
     {
-        const int reach = lesser(lesser(at, length - 1 - at), group / 2);
+        const int last = length - 1;
         float lowest = INFINITY;
-        for (int d = 1; d <= reach; ++d) {
-            lowest = lesser((levels[at - d] + levels[at + d]) / 2, lowest);
+        for (int d = 1; d <= lesser(group / 2, last); ++d) {
+            const float left = levels[std::abs(at - d)];
+            lowest = lesser((left + levels[last - std::abs(last - at - d)]) / 2, lowest);
         }
         return lowest < INFINITY ? lesser(lowest, levels[at]) : unknown;
     }
@@ -117,7 +119,10 @@ private:
         const float* narrow = t(field::narrow, axis);
         const float* roughs = t(field::rough, axis);
         const float usually = far_apart(roughs, length, at).median();
-        const float rough = greater(roughs[at], usually);
+        // A cubic is less sure at the ends of its values.
+        const float aside =
+            float(2 * (at - first_neighbour(length, at))) / (group - 1) - 1;
+        const float rough = greater(roughs[at], usually) * (1 + aside * aside);
         const float allowance =
             (axis == 0 ? 4.5F : 6.0F) * greater(rough - 1.8F * noise, 0.0F);
         float own =

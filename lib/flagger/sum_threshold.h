@@ -21,7 +21,7 @@ struct set_limits {
         // flag if it were all; the shortest and longest windows gain more than that
         // costs.
         const float fill =
-            window == 1 ? 1 : bounded((float(window) + 3.5F) / 10, 0.7F, 1.0F);
+            window == 1 ? 1 : bounded(0.15F * float(window) + 0.05F, 0.7F, 1.0F);
         constexpr float most_limit = 2 * most_units;
         const tuning& tune = t.job.tune;
         tile_state& state = t.state();

@@ -55,9 +55,13 @@ def spread(edges):
     return first + (2 * GROUP + 1) * (end - first) // 30
 
 
+def first_neighbours(profile):
+    return np.clip(np.arange(len(profile)) - 7, 0, max(len(profile) - 15, 0))
+
+
 def neighbours(profile):
     """The 15 values nearest to each of a profile's."""
-    first = np.clip(np.arange(len(profile)) - 7, 0, max(len(profile) - 15, 0))
+    first = first_neighbours(profile)
     return np.pad(profile, (0, 15), constant_values=np.nan)[first[:, None] + GROUP]
 
 
@@ -100,10 +104,10 @@ def smooth(level, noise):
     """Each level as its neighbours have it, and how rough they are."""
     values, at = neighbours(level), np.arange(len(level))
     curve = local_cubic(values, noise)
-    fitted = curve[at, at - np.clip(at - 7, 0, max(len(level) - 15, 0))]
-    padded = np.pad(level, 7, constant_values=np.nan)
-    chords = [(padded[at + 7 - d] + padded[at + 7 + d]) / 2 for d in range(1, 8)]
-    hollow = np.minimum(np.fmin.reduce(chords), level)
+    fitted = curve[at, at - first_neighbours(level)]
+    last, spans = len(level) - 1, np.arange(1, min(8, len(level)))[:, None]
+    chords = (level[np.abs(at - spans)] + level[last - np.abs(last - at - spans)]) / 2
+    hollow = np.minimum(np.fmin.reduce(chords, initial=np.nan), level)
     return np.fmax(fitted, hollow), roughness(values - curve)
 
 
@@ -111,7 +115,9 @@ def background(level, noise, axis, busy=False):
     """The bandpass (axis 0) or the gain, without what stands out of it."""
     narrow, rough = smooth(level, noise)
     usually = median(far_apart(rough))
-    allowance = (4.5, 6)[axis] * np.fmax(np.fmax(rough, usually) - 1.8 * noise, 0)
+    aside = (np.arange(len(level)) - first_neighbours(level)) / 7 - 1
+    rough = np.fmax(rough, usually) * (1 + aside**2)
+    allowance = (4.5, 6)[axis] * np.fmax(rough - 1.8 * noise, 0)
     own = narrow + np.clip(np.nan_to_num(level - narrow), -allowance, allowance)
     wide = median(far_apart(narrow))
     if axis == 0:
@@ -164,7 +170,9 @@ def without_steps(changes, noise):
     most = most + np.abs(trends[1]) + np.ptp(own, axis=1, keepdims=True) / 2
     kept = np.where(np.abs(padded - trend) <= most, padded, trend)
     kept = np.nan_to_num(kept).T[: len(changes)]
-    return np.cumsum(np.pad(kept, ((1, 0), (0, 0))), 0)
+    drift = np.cumsum(np.pad(kept, ((1, 0), (0, 0))), 0)
+    erratic = drift.std(0) < 2.5 * (usual_step(padded, 1) - 1.5 * noise)
+    return np.where(erratic, 0, drift)
 
 
 def significant(drift, noise):

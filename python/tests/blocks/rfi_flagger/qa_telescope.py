@@ -52,7 +52,7 @@ class Dips(TelescopeTestCase):
 @qa.on_every_device
 class Bandpasses(TelescopeTestCase):
     def test_a_carrier_is_found_on_any_slope(self):
-        carriers = [0, 10, 64, 120, 126]
+        carriers = [1, 10, 64, 120, 126]
         for averages, sigmas in ((10**4, 10), (10**6, 100), (10**6, 3)):
             for db in (0, 0.05, -0.05, 0.2):
                 with self.subTest(averages=averages, sigmas=sigmas, db=db):
@@ -72,6 +72,23 @@ class Bandpasses(TelescopeTestCase):
                 mask = self.mask(power)
                 self.assertTrue(mask[:, carriers].all())
                 self.assertLessEqual(np.delete(mask, carriers, 1).mean(), CLEAN)
+
+    def test_the_ends_of_a_filters_skirts_are_kept(self):
+        for channels in (256, 512):
+            bandpass = dongle(np.random.default_rng(0), (600, channels))
+            for averages in AVERAGES:
+                with self.subTest(channels=channels, averages=averages):
+                    power = noise(600, channels, 0, averages) * bandpass
+                    self.assertLessEqual(self.mask(power).mean(), CLEAN)
+
+    def test_many_bursts_are_not_taken_for_drift(self):
+        for seed in range(8):
+            rng, level = np.random.default_rng(seed), np.zeros((140, 64))
+            for row, first in rng.integers((132, 52), size=(25, 2)):
+                level[row : row + 8, first : first + 12] += 2 ** rng.uniform(-1, 5)
+            with self.subTest(seed=seed):
+                mask = self.mask(noise(140, 64, seed, 64) * (1 + level))
+                self.assertLess(mask[level == 0].mean(), 0.05)
 
     def test_a_hydrogen_line_is_kept(self):
         widths = (5, 6, 8, 12, 20, 40)

@@ -14,7 +14,7 @@ from tests.blocks.rfi_flagger.fits import mean_sigma, median, quantile
 
 MARGIN = 64  # spectra on either side of a block
 UNITS = 511
-FILLS = (0, 1, 0.7, 0.7, 0.75, 0.85, 0.95, 1, 1)  # of the limit, for a flagged pixel
+FILLS = (0, 1, 0.7, 0.7, 0.7, 0.8, 0.95, 1, 1)  # of the limit, for a flagged pixel
 DIP = 1.25  # how much surer a dip must be
 
 

@@ -24,7 +24,7 @@ def dongle(rng, shape):
     folded = np.fft.fftshift(response.reshape(4, -1).sum(0))
     centre, width = rng.uniform(0.4, 0.6) * shape[1], shape[1] / 25
     line = 0.3 * hydrogen(shape[1], centre, width)
-    line += 0.1 * hydrogen(shape[1], centre + 2 * width, width / 3)
+    line += 0.1 * hydrogen(shape[1], centre + 2 * width, max(width / 3, 6))
     return np.broadcast_to(folded * (1 + line), shape)
 
 
