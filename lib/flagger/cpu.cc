@@ -209,10 +209,9 @@ GPUDSP_ALSO_FOR("avx2") GPUDSP_WITH_CALLEES void search_on_cpu(const batch job)
 }
 
 GPUDSP_ALSO_FOR("avx2")
-GPUDSP_WITH_CALLEES void
-write_on_cpu(const batch job, const write_spectra stage, int count)
+GPUDSP_WITH_CALLEES void write_on_cpu(const batch job, const write_spectra stage)
 {
-    runner{ job }.strips(stage, 1, count, job.channels);
+    runner{ job }.strips(stage, 1, stage.lines(), job.channels);
 }
 
 class cpu_engine final : public engine
@@ -235,7 +234,7 @@ private:
                float* spectra,
                std::uint8_t* mask) override
     {
-        write_on_cpu(job, { first, spectra, mask }, count);
+        write_on_cpu(job, { first, count, spectra, mask });
     }
 };
 

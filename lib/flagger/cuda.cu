@@ -169,16 +169,17 @@ private:
                float* spectra,
                std::uint8_t* mask) override
     {
-        const unsigned pixels = unsigned(count) * job.channels;
+        const write_spectra stage{ first, count, spectra, mask };
+        const unsigned cells = unsigned(stage.lines()) * job.channels;
         cuda::launch(run_stage<strip<1>, write_spectra>,
                      work(),
-                     divide_up(pixels, stage_threads),
+                     divide_up(cells, stage_threads),
                      stage_threads,
                      0,
                      job,
-                     write_spectra{ first, spectra, mask },
-                     pixels,
-                     cuda::divisor(count),
+                     stage,
+                     cells,
+                     cuda::divisor(stage.lines()),
                      cuda::divisor(job.channels));
     }
 

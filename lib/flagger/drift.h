@@ -7,7 +7,7 @@
 // straight lines between the middles of its parts and cells.
 namespace gr::gpudsp::flagger {
 
-constexpr int row_run = 8; ///< rows that lie on one of those lines
+constexpr int row_run = 16; ///< rows that lie on one of those lines
 
 /// The sigma of a pixel's level, which is no less than rounding makes it.
 GPUDSP_INLINE float scatter_at(const tile& t, float level)

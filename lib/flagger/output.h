@@ -29,39 +29,60 @@ struct count_flags {
     }
 };
 
-/// Puts out a batch's spectra from `first` on, a line each.
+/// Puts out `count` of a batch's spectra from `first` on. A line of cells takes a few, so
+/// that a GPU thread has their loads under way together.
 struct write_spectra {
+    static constexpr int per_line = 4;
     int first;
+    int count;
     float* spectra;
     std::uint8_t* mask;
+
+    int lines() const { return divide_up(count, per_line); }
 
     template <int Most>
     GPUDSP_INLINE void operator()(const tile& any, int line, strip<Most> s) const
     {
-        const batch& job = any.job;
-        const tile t(job, (first + line) / job.block);
-        const int row = t.first_own + (first + line) % job.block;
-        const std::size_t at = std::size_t(line) * job.channels + s.first;
-        const float* __restrict__ power = t.power(row) + s.first;
-        const pixel* __restrict__ pixels = t.pixels(row) + s.first;
-        float* __restrict__ out = spectra + at;
-        std::uint8_t* __restrict__ flags = mask + at;
-        const bool replaces = job.tune.replace != flagger_replace::keep;
-        const float substitute = job.tune.replace == flagger_replace::nan ? unknown : 0;
-        for (int l = 0; l < s.width(); ++l) {
-            const float value = power[l];
-            const bool masked = is_masked(pixels[l]);
-            out[l] = masked && replaces ? substitute : value;
-            flags[l] = masked ? 1 : 0;
-        }
-        for (int l = 0; job.tune.replace == flagger_replace::background && l < s.width();
-             ++l) {
-            if (is_masked(pixels[l])) {
-                const part_scales scales(t, row);
-                const float scale =
-                    scales.at(s.first + l, scales.onward(row)) * t(field::scale, 1)[row];
-                out[l] = scale > 0 ? greater(1 / scale - t.state().lift, 0.0F) : 0;
+        const flagger_replace replace = any.job.tune.replace;
+        const bool replaces = replace != flagger_replace::keep;
+        const float substitute = replace == flagger_replace::nan ? unknown : 0;
+        each_row(any.job, line, [&](const tile& t, int row, std::size_t start) {
+            const float* __restrict__ power = t.power(row) + s.first;
+            const pixel* __restrict__ pixels = t.pixels(row) + s.first;
+            float* __restrict__ out = spectra + start + s.first;
+            std::uint8_t* __restrict__ flags = mask + start + s.first;
+            for (int l = 0; l < s.width(); ++l) {
+                const float value = read_only(power + l);
+                const bool masked = is_masked(read_only(pixels + l));
+                out[l] = masked && replaces ? substitute : value;
+                flags[l] = masked ? 1 : 0;
             }
+        });
+        if (replace != flagger_replace::background) {
+            return;
+        }
+        each_row(any.job, line, [&](const tile& t, int row, std::size_t start) {
+            for (int at = s.first; at < s.first + s.width(); ++at) {
+                if (is_masked(t.pixels(row)[at])) {
+                    const part_scales scales(t, row);
+                    const float scale =
+                        scales.at(at, scales.onward(row)) * t(field::scale, 1)[row];
+                    spectra[start + at] =
+                        scale > 0 ? greater(1 / scale - t.state().lift, 0.0F) : 0;
+                }
+            }
+        });
+    }
+
+private:
+    template <typename Body>
+    GPUDSP_INLINE void each_row(const batch& job, int line, const Body& body) const
+    {
+        GPUDSP_UNROLL(4)
+        for (int i = 0; i < per_line; ++i) {
+            const int n = lesser(line * per_line + i, count - 1);
+            const tile t(job, (first + n) / job.block);
+            body(t, t.first_own + (first + n) % job.block, std::size_t(n) * job.channels);
         }
     }
 };

@@ -65,7 +65,7 @@ struct make_pixels {
         const part_scales scales(t, line * row_run);
         const float* __restrict__ weights = t(field::weight) + s.first;
         const std::uint8_t* __restrict__ is_protected = t.job.is_protected + s.first;
-        GPUDSP_UNROLL(8)
+        GPUDSP_UNROLL(16)
         for (int i = 0; i < row_run; ++i) {
             const int row = lesser(line * row_run + i, t.rows - 1);
             const float gain = read_only(t(field::scale, 1) + row);

@@ -106,7 +106,7 @@ struct sweep_channel_windows {
     {
         constexpr int width = 1 << Window;
         constexpr int run = 16;
-        constexpr int kept = width <= 2 * run ? width : 1;
+        constexpr int kept = width <= 4 * run ? width : 1;
         constexpr int runs = divide_up(kept, run);
         const sweep along(t, Window, 0);
         const int begin = line * stretch;
@@ -121,7 +121,7 @@ struct sweep_channel_windows {
         };
         int recent[kept] = {};
         int sum = 0;
-#pragma unroll 32
+#pragma unroll 64
         for (int n = 0; n < width - 1; ++n) {
             sum += recent[n % kept] = worth(begin + n);
         }

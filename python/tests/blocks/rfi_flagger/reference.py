@@ -66,7 +66,7 @@ class Tile:
         parts, cells = np.clip(rows // 16, 1, 15), np.clip(channels // 16, 4, 32)
         self.parts = np.arange(parts + 1) * rows // parts
         self.cells = np.arange(cells + 1) * channels // cells
-        self.down = fits.between(parts, rows, 8)
+        self.down = fits.between(parts, rows, 16)
         self.across = fits.between(cells, channels).T
         self.evidence = np.zeros(channels)
         self.guess_noise()
