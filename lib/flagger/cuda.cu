@@ -13,8 +13,6 @@
 namespace gr::gpudsp::flagger {
 namespace {
 
-constexpr unsigned stage_threads = 128;
-
 /// A thread owns one cell, and its neighbours the next of the line.
 template <typename Cell, typename Stage>
 __global__
@@ -126,10 +124,10 @@ struct runner {
               divide_up(job.most_rows, stretch),
               job.channels);
         const unsigned blocks = divide_up<unsigned>(
-            job.tile_pixels(), warp_starts(Window) * sweep_threads / word_bits);
+            job.tile_pixels(), warp_starts(Window) * stage_threads / word_bits);
         kernels.add(sweep_row_windows<Window>,
                     job.tiles * blocks,
-                    sweep_threads,
+                    stage_threads,
                     job,
                     cuda::divisor(blocks),
                     cuda::divisor(job.pitch));

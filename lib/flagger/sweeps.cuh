@@ -9,7 +9,7 @@
 // comparison a pixel until there is one.
 namespace gr::gpudsp::flagger {
 
-constexpr int sweep_threads = 128;
+constexpr unsigned stage_threads = 128; ///< in a block of a sweep or a stage
 constexpr int thread_pixels = 16;
 
 /// The windows that one warp of sweep_row_windows tries.
@@ -25,7 +25,8 @@ __device__ void flag_hits(const sweep& along,
                           int wanted,
                           pixel* line,
                           std::size_t stride,
-                          int first)
+                          int first,
+                          int& done)
 {
     int least = 0;
     int most = 0;
@@ -45,14 +46,13 @@ __device__ void flag_hits(const sweep& along,
         under |= bit_if(along.is_under(sums[i]), i);
     }
     const std::uint32_t whole = ~0U >> (word_bits - min(wanted, Count));
-    int done = 0;
     along.flag_windows(line, stride, first, over & whole, under & whole, done);
 }
 
 /// A warp owns a stretch of a tile, taken as one long row, and a thread a few pixels of
 /// that. A window ends among the thread's own pixels, or those of a later one.
 template <int Window>
-__global__ __launch_bounds__(sweep_threads) void sweep_row_windows(
+__global__ __launch_bounds__(stage_threads) void sweep_row_windows(
     const __grid_constant__ batch job, cuda::divisor blocks, cuda::divisor pitch)
 {
     constexpr int width = 1 << Window;
@@ -62,7 +62,7 @@ __global__ __launch_bounds__(sweep_threads) void sweep_row_windows(
     };
     const tile t(job, blockIdx.x / blocks);
     const sweep along(t, Window, 1);
-    const int warp = (blockIdx.x % blocks * sweep_threads + threadIdx.x) / word_bits;
+    const int warp = (blockIdx.x % blocks * stage_threads + threadIdx.x) / word_bits;
     const int offset = threadIdx.x % word_bits * thread_pixels;
     const int first = warp * warp_starts(Window) + offset;
     const bool inside = first < t.rows * job.pitch;
@@ -92,25 +92,27 @@ __global__ __launch_bounds__(sweep_threads) void sweep_row_windows(
     }
     if (inside && offset < warp_starts(Window)) {
         const int within_row = job.channels - width + 1 - int(unsigned(first) % pitch);
-        flag_hits(along, sums, within_row, t.pixels(0), 1, first);
+        int done = 0;
+        flag_hits(along, sums, within_row, t.pixels(0), 1, first, done);
     }
 }
 
 /// A thread owns a stretch of a channel, and slides a sum down it. It reads each pixel
-/// once if the window is short enough to be remembered.
+/// once if the window is short enough to be remembered. That is done in shared memory, as
+/// in registers it left too few threads to hide the loads' latency.
 template <int Window>
 struct sweep_channel_windows {
     int stretch;
 
     __device__ void operator()(const tile& t, int line, int channel) const
     {
-        constexpr int width = 1 << Window;
+        constexpr unsigned width = 1 << Window;
         constexpr int run = 16;
-        constexpr int kept = width <= 4 * run ? width : 1;
-        constexpr int runs = divide_up(kept, run);
+        constexpr bool remembers = width <= 64;
+        __shared__ short recent[remembers ? width : 1][stage_threads];
         const sweep along(t, Window, 0);
         const int begin = line * stretch;
-        const int end = min(t.rows - width + 1, begin + stretch);
+        const int end = min(t.rows - int(width) + 1, begin + stretch);
         if (begin >= end) {
             return;
         }
@@ -119,25 +121,28 @@ struct sweep_channel_windows {
         const auto worth = [&](int row) {
             return along.worth(top[unsigned(min(row, t.rows - 1)) * pitch]);
         };
-        int recent[kept] = {};
+        const auto kept = [&](unsigned n) -> short& {
+            return recent[remembers ? n % width : 0][threadIdx.x];
+        };
         int sum = 0;
-#pragma unroll 64
-        for (int n = 0; n < width - 1; ++n) {
-            sum += recent[n % kept] = worth(begin + n);
+        int done = 0;
+#pragma unroll 16
+        for (int n = 0; n < int(width) - 1; ++n) {
+            sum += kept(n) = short(worth(begin + n));
         }
-        for (int first = begin; first < end;) {
+        for (int runs = 0, first = begin; first < end; ++runs, first += run) {
+            int sums[run];
 #pragma unroll
-            for (int half = 0; half < runs; ++half, first += run) {
-                int sums[run];
-#pragma unroll
-                for (int i = 0; i < run; ++i) {
-                    const int n = half * run + i;
-                    sum += recent[(n + width - 1) % kept] = worth(first + i + width - 1);
-                    sums[i] = sum;
-                    sum -= kept == width ? recent[n % kept] : worth(first + i);
-                }
-                flag_hits(along, sums, end - first, top, pitch, first);
+            for (int i = 0; i < run; ++i) {
+                sums[i] = worth(first + i + int(width) - 1);
             }
+#pragma unroll
+            for (int i = 0; i < run; ++i) {
+                kept(runs * run + i + width - 1) = short(sums[i]);
+                sums[i] += sum;
+                sum = sums[i] - (remembers ? kept(runs * run + i) : worth(first + i));
+            }
+            flag_hits(along, sums, end - first, top, pitch, first, done);
         }
     }
 };
