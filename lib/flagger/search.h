@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flagger/continuity.h"
-#include "flagger/first_estimates.h"
+#include "flagger/first_levels.h"
 #include "flagger/output.h"
 #include "flagger/sum_threshold.h"
 #include "flagger/transients.h"

@@ -4,9 +4,9 @@
 #include "cuda/divisor.cuh"
 #include "flagger/sum_threshold.h"
 
-// SumThreshold's sweeps on a GPU. They are bound by instructions, so each window length
-// has its own kernels, which keep their sums in registers. Hits are rare, and cost one
-// comparison a pixel until there is one.
+// SumThreshold's sweeps on a GPU. They are half the flagger's time, so each window length
+// has its own kernels. Hits are rare, and cost only a minimum and a maximum until there
+// is one.
 namespace gr::gpudsp::flagger {
 
 constexpr unsigned stage_threads = 128; ///< in a block of a sweep or a stage
