@@ -10,7 +10,7 @@ namespace gr::gpudsp::flagger {
 /// Neighbouring cells from `first` on, as many as a `Real` has floats.
 template <typename Real>
 struct lanes {
-    static constexpr int most = sizeof(Real) / sizeof(float);
+    static constexpr int most = sizeof(Real) / 4;
     int first;
 
     /// `value(cell)` for each. Lanes from `end` on repeat the last.
