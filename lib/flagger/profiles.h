@@ -134,10 +134,29 @@ private:
         }
         own = own <= wide + (is_busy(t, axis, at) ? 0 : 0.23F) ? own : wide;
         const values around = far_apart(narrow, length, at, 1);
-        const float depth =
-            around.median(4) - lesser(own, narrow[at]) - 5 * greater(usually, noise);
-        const bool is_dip = depth > 0 && depth > spread_over(narrow, length).roughness();
+        const float low = lesser(own, narrow[at]);
+        const float depth = around.median(4) - low;
+        const float beyond_noise = depth - 5 * greater(usually, noise);
+        const bool is_dip = beyond_noise > 0 &&
+                            beyond_noise > spread_over(narrow, length).roughness() &&
+                            has_wall(narrow, length, at, -1, low, depth / 2) &&
+                            has_wall(narrow, length, at, 1, low, depth / 2);
         return is_dip ? around.median() : own;
+    }
+
+    /// Whether a profile rises by `height` within two places, in the quarter of it to one
+    /// side of a `low` one. A dip ends so, and a gain that wanders does not.
+    GPUDSP_INLINE static bool
+    has_wall(const float* profile, int length, int at, int side, float low, float height)
+    {
+        const int room = lesser(side < 0 ? at : length - 1 - at, length / 4);
+        for (int step = 1; step <= room; ++step) {
+            const int top = at + side * step;
+            if (profile[top] - (step <= 2 ? low : profile[top - 2 * side]) > height) {
+                return true;
+            }
+        }
+        return false;
     }
 
     GPUDSP_INLINE bool is_busy(const tile& t, int axis, int at) const

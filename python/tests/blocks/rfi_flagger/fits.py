@@ -125,9 +125,15 @@ def background(level, noise, axis, busy=False):
         return np.where(own <= wide + 0.69, own, wide)
     own = np.where(own <= wide + np.where(busy, 0, 0.23), own, wide)
     around = far_apart(narrow, 1)
-    depth = ranked(around, 0.25) - np.minimum(own, narrow) - 5 * np.fmax(usually, noise)
-    dip = depth > roughness(narrow[spread((0, len(level)))])
-    return np.where(dip, median(around), own)
+    low = np.minimum(own, narrow)
+    depth = ranked(around, 0.25) - low
+    least = 5 * np.fmax(usually, noise) + roughness(narrow[spread((0, len(level)))])
+    for at in np.flatnonzero(depth > least):
+        sides = narrow[:at][::-1], narrow[at + 1 :]
+        sides = (np.r_[low[at], low[at], side[: len(level) // 4]] for side in sides)
+        if all((side[2:] - side[:-2] > depth[at] / 2).any() for side in sides):
+            own[at] = median(around[at])
+    return own
 
 
 def vote(usual, other, channel, direction):

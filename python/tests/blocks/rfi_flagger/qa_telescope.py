@@ -41,6 +41,16 @@ class Dips(TelescopeTestCase):
                 self.assertGreater(mask[dip].mean(), 0.9)
                 self.assertLess(mask[~dip & dip.any(0)].mean(), 0.05)
 
+    def test_a_gain_that_wanders_has_no_dips(self):
+        steps = np.random.default_rng(0).normal(0, 0.003, (4096, 1))
+        for averages in AVERAGES:
+            with self.subTest(averages=averages):
+                power = noise(4096, 128, 0, averages) * np.exp(np.cumsum(steps, 0))
+                # Its sharpest turns look like faint sparks, but none lasts.
+                spectra = self.mask(power).mean(1) > 0.5
+                self.assertLess(spectra.mean(), 0.005)
+                self.assertLess(np.convolve(spectra, np.ones(8)).max(), 8)
+
     def test_a_switched_noise_source_is_no_dip(self):
         for spectra in (16, 32, 64, 100):
             with self.subTest(spectra=spectra):
