@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The latest samples of an analyzer's stream, their tunings and times, and the trigger."""
+"""A stream's latest samples, their tunings and times, and the trigger."""
 
 import math
 import threading

@@ -13,7 +13,7 @@ from .orders import Listen, Look, Order, Span, Storage, Trigger
 Floats = NDArray[np.float32]
 
 LEAST_NFFT, MOST_NFFT = 64, 2**20
-_NO_CONTROLS = Tuner()
+_NO_CONTROLS, _NO_STORAGE, _SILENCE = Tuner(), Storage(), Listen()
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Captured:
 class Capturing:
     """How the buffer, the trigger and the files are doing."""
 
-    storage: Storage = Storage()
+    storage: Storage = _NO_STORAGE
     buffer_seconds: float = 0.0
     buffer_bytes: int = 0
     # The stretches of samples, each a start and a stop, that `Look` and `SaveBox` reach.
@@ -95,7 +95,7 @@ class Status:
     )
     failed: bool = False  # the problem has ended the stream for good
     capturing: Capturing | None = None  # None from a server that cannot
-    listening: Listen = Listen()  # with its bandwidth stated
+    listening: Listen = _SILENCE  # with its bandwidth stated
     signals: tuple[Signal, ...] = ()  # by frequency
     # The latest things to tell the user once, such as a file's name or why an order was
     # refused, oldest first. Each has a serial number, from 1.
