@@ -13,11 +13,14 @@ import subprocess
 import tempfile
 import time
 import unittest
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from gnuradio import blocks, gr
 from gnuradio.gpudsp.analyzer.feed import Frame, Settings, Status
+from gnuradio.gpudsp.analyzer.orders import Listen, Storage, Trigger
 from gnuradio.gpudsp.analyzer.processing import Analyzer
 
 from tests import support as qa
@@ -69,11 +72,14 @@ def colours(widget):
 
 
 class ScriptedFeed:
-    """Gives the frames that a test puts in, and notes what the window asks."""
+    """Gives the frames and details that a test puts in, and notes what is asked."""
+
+    is_remote = False
 
     def __init__(self, **status):
-        self.frames, self.controls, self.rows = [], [], 0
-        self.state, self.asked = Status(**status), Settings()
+        self.frames, self.details, self.rows = [], [], 0
+        self.controls, self.orders = [], []
+        self.state, self.asked, self.watched = Status(**status), Settings(), Trigger()
 
     def put(self, power, rows=1, **fields):
         power = np.asarray(power, np.float32)
@@ -101,16 +107,42 @@ class ScriptedFeed:
     def control(self, name, value):
         self.controls.append((name, value))
 
+    def order(self, order):
+        self.orders.append(order)
+        if isinstance(order, Trigger):
+            self.watched = order
+            self.set_capturing(armed=order.armed)
+        elif isinstance(order, Storage):
+            self.set_capturing(storage=order)
+        elif isinstance(order, Listen):
+            stated = replace(order, bandwidth=order.bandwidth or 12.5e3)
+            self.state = replace(self.state, listening=stated)
+
+    def trigger(self):
+        return self.watched
+
+    def take_detail(self):
+        return self.details.pop(0) if self.details else None
+
+    def ordered(self, kind):
+        """The orders of one class, oldest first."""
+        return [order for order in self.orders if isinstance(order, kind)]
+
+    def set_capturing(self, **fields):
+        if capturing := self.state.capturing:
+            self.state = replace(self.state, capturing=replace(capturing, **fields))
+
 
 @unittest.skipUnless(HAS_QT, "PyQt5 or pyqtgraph is not installed")
 class WindowCase(qa.TestCase):
-    """`folder` is empty at the start of each test, and takes any stored settings."""
+    """`folder` is empty at the start of each test. It is the user's home."""
 
     def setUp(self):
         super().setUp()
         self.folder = Path(self.enter(tempfile.TemporaryDirectory()))
-        os.environ["XDG_CONFIG_HOME"] = str(self.folder)
         application()
+        homes = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(self.folder))
+        self.enter(mock.patch.dict(os.environ, homes))
 
     def enter(self, context):
         value = context.__enter__()
@@ -192,7 +224,8 @@ class WindowCase(qa.TestCase):
         return view.viewport(), view.mapFromScene(QPointF(x, pane.scenePos().y() + y))
 
     def mouse(self, pane, button, *steps):
-        for kind, (canvas, at) in [(kind, self.point(pane, hz)) for kind, hz in steps]:
+        """Each step is a kind of event, a frequency and perhaps a height in pixels."""
+        for kind, (canvas, at) in [(kind, self.point(pane, *at)) for kind, *at in steps]:
             changed = Qt.NoButton if kind == QEvent.MouseMove else button
             held = Qt.NoButton if kind == QEvent.MouseButtonRelease else button
             places = at, canvas.mapToGlobal(at)
@@ -201,20 +234,44 @@ class WindowCase(qa.TestCase):
             )
             time.sleep(0.015)  # pyqtgraph drops moves that come faster
 
-    def click(self, pane, hz, double=False):
+    def click(self, pane, hz, double=False, y=60, button=None):
         kinds = [QEvent.MouseButtonPress, QEvent.MouseButtonRelease]
         kinds += [QEvent.MouseButtonDblClick, QEvent.MouseButtonRelease] * double
-        self.mouse(pane, Qt.LeftButton, *((kind, hz) for kind in kinds))
+        self.mouse(pane, button or Qt.LeftButton, *((kind, hz, y) for kind in kinds))
 
-    def drag(self, pane, button, start, end):
-        steps = (QEvent.MouseButtonPress, start), (QEvent.MouseMove, end)
-        self.mouse(pane, button, *steps, (QEvent.MouseButtonRelease, end))
+    def drag(self, pane, button, start, end, ys=(60, 60)):
+        start, end = zip((start, end), ys, strict=True)
+        steps = (QEvent.MouseButtonPress, *start), (QEvent.MouseMove, *end)
+        self.mouse(pane, button, *steps, (QEvent.MouseButtonRelease, *end))
 
     def reading(self, name):
         """The frequency in Hz, the level and its unit, from the text on the plot."""
         lines = {line.split()[0]: line.split()[1:] for line in self.spectrum.notes}
         hz, prefix, level, unit = lines[name]
         return float(hz) * {"Hz": 1, "kHz": 1e3, "MHz": 1e6}[prefix], float(level), unit
+
+
+class ScriptedCase(WindowCase):
+    """Shows a ScriptedFeed."""
+
+    capturing = None  # of its first status
+
+    def setUp(self):
+        super().setUp()
+        self.show(ScriptedFeed(capturing=self.capturing))
+
+    def patch(self, pane, hz, y):
+        """The colours within two pixels of a point."""
+        canvas, at = self.point(pane, hz, y)
+        return colours(canvas)[at.y() - 2 : at.y() + 3, at.x() - 2 : at.x() + 3]
+
+    def set_status(self, **fields):
+        self.feed.state = replace(self.feed.state, **fields)
+        self.wait_for_timers()
+
+    def set_capturing(self, **fields):
+        self.feed.set_capturing(**fields)
+        self.wait_for_timers()
 
 
 class Repeater(gr.hier_block2):

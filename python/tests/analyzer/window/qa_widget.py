@@ -1,23 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the window draws and asks for, given known frames."""
 
-from dataclasses import replace
-
 import numpy as np
 from gnuradio import gr_unittest
 from gnuradio.gpudsp.analyzer.feed import Histogram
 from gnuradio.gpudsp.sources.controls import FrontEnd, Tuner
 
 from tests import support as qa
-from tests.support.window import (
-    CENTRE,
-    HAS_QT,
-    RATE,
-    ScriptedFeed,
-    WindowCase,
-    colours,
-    wait_for,
-)
+from tests.support.window import CENTRE, HAS_QT, RATE, ScriptedCase, wait_for
 
 if HAS_QT:
     from gnuradio.gpudsp.analyzer.window.band import pool
@@ -28,21 +18,6 @@ if HAS_QT:
 
 FLAT = np.full(1000, 1e-9)
 RADIO = Tuner(20.0, (50e6, 2e9), (1e5, 3e6), (0.0, 40.0))
-
-
-class ScriptedCase(WindowCase):
-    def setUp(self):
-        super().setUp()
-        self.show(ScriptedFeed())
-
-    def patch(self, pane, hz, y):
-        """The colours within two pixels of a point."""
-        canvas, at = self.point(pane, hz, y)
-        return colours(canvas)[at.y() - 2 : at.y() + 3, at.x() - 2 : at.x() + 3]
-
-    def set_status(self, **fields):
-        self.feed.state = replace(self.feed.state, **fields)
-        self.wait_for_timers()
 
 
 class Drawing(ScriptedCase):
