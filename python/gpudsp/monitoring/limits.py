@@ -35,7 +35,7 @@ class Mask:
     """Straight lines in dB between its points. Beyond them there is no limit."""
 
     def __init__(self, path: Path) -> None:
-        self._frequencies, self._limits = _read(path)
+        self._frequencies, self._limits = read_points(path)
         # For each tuning, as it was last seen.
         self._over: dict[float | None, list[Breach]] = {}
 
@@ -75,7 +75,8 @@ class Mask:
         ]
 
 
-def _read(path: Path) -> tuple[Values, Values]:
+def read_points(path: Path) -> tuple[Values, Values]:
+    """A mask file's rising frequencies, and its levels in dBFS/Hz."""
     with path.open("rb") as file:
         data = file.read(_MOST_BYTES + 1)
     if len(data) > _MOST_BYTES:

@@ -18,7 +18,7 @@ _FORGET_S = 30.0  # a viewer that asks for nothing in this time
 
 @dataclass
 class _Viewer:
-    mailbox: Mailbox = field(default_factory=Mailbox)
+    mailbox: Mailbox = field(default_factory=lambda: Mailbox(256, 2**22))
     asked_at: float = 0.0
 
 

@@ -62,6 +62,8 @@ def encode(message: Request | Reply) -> list[Any]:
             return {"part": len(arrays), "shape": value.shape}
         if dataclasses.is_dataclass(value):
             return {key: plain(field, key) for key, field in vars(value).items()}
+        if isinstance(value, tuple):
+            return [plain(each) for each in value]
         return value
 
     header = {"version": VERSION} | plain(message)
@@ -117,12 +119,18 @@ def _check_frame(frame: Frame) -> None:
     check(frame.settings)
     bins, histogram = frame.mean.size, frame.histogram
     tables: list[Any] = [frame.rows] if frame.mask is None else [frame.rows, frame.mask]
+    beside = (
+        (frame.peaks, frame.rows.shape),
+        (frame.band_peaks, frame.rows.shape[:1]),
+        (frame.occupancy, (bins,)),
+    )
     positive = (frame.samp_rate, frame.bin_hz, frame.rbw, frame.row_seconds)
     if not (
-        bins in (frame.settings.nfft, frame.settings.nfft // 2)
+        (frame.tunings > 1 or bins in (frame.settings.nfft, frame.settings.nfft // 2))
         and frame.mean.shape == frame.maximum.shape == frame.minimum.shape == (bins,)
-        and all(table.shape[1:] == (bins,) and table.size for table in tables)
-        and min(frame.segments, *positive) > 0
+        and all(table.shape[1:] == (bins,) for table in tables)
+        and all(part is None or part.shape == shape for part, shape in beside)
+        and min(bins, *positive) > 0
     ):
         raise ValueError("the frame's parts do not fit together")
     if histogram and not (

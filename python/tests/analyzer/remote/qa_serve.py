@@ -56,11 +56,9 @@ def malformed():
     for change in (
         {"bin_hz": 0.0},
         {"first_hz": float("nan")},
-        {"segments": 0},
         {"segments": 10**400},
         {"minimum": good.minimum[1:]},
         {"rows": good.mean},
-        {"rows": good.rows[:0]},
         {"mask": good.mask[:, 1:]},
         {"settings": Settings(nfft=256)},
         {"histogram": replace(good.histogram, last_bin=64)},
