@@ -30,6 +30,7 @@ QWidget:disabled, QLabel[role="dim"] {{ color: {DIM}; }}
 QLabel[role="heading"] {{
     color: {ACCENT}; font-size: 10px; font-weight: bold; padding-top: 7px;
 }}
+QToolButton[role="heading"] {{ font-size: 10px; font-weight: bold; }}
 QLabel[role="alarm"] {{ color: {ALARM}; font-weight: bold; }}
 QLabel[role="notice"] {{ background: #3a2a1c; color: #ffd9a8; padding: 5px 10px; }}
 QToolButton, QComboBox, QLineEdit, QAbstractSpinBox {{
