@@ -14,7 +14,7 @@ from tests import support as qa
 KNOWN = {
     "gr": "WORK_DONE basic_block hier_block2 io_signature sync_block top_block version",
     "audio": "sink",
-    "blocks": "complex_to_real null_sink probe_signal_vf",
+    "blocks": "complex_to_real file_descriptor_sink head null_sink probe_signal_vf",
     "pmt": "cdr cons from_double intern is_pair is_real to_double to_python",
 }
 KNOWN_METHODS = """

@@ -6,9 +6,9 @@ from .formats import Options
 from .kind import Mode
 from .opener import open_source
 from .packet_block import packet_source
-from .reader import ReaderSource, Replay, Samples
+from .reader import ReaderSource, Replay
 from .recording_block import recording_source
-from .source import Source
+from .source import Samples, Source
 
 open_reader = open_source  # its name in the first release
 

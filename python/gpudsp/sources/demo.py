@@ -5,7 +5,7 @@ import time
 
 from .formats import Options, stretch
 from .kind import Kind, Mode
-from .reader import Samples
+from .source import Samples
 from .synthetic import SyntheticReader
 
 _STEP_S = 0.02  # the samples that come at once in real time

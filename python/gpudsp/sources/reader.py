@@ -8,13 +8,9 @@ from functools import cached_property
 
 import numpy as np
 from gnuradio import gr
-from numpy.typing import NDArray
 
 from .formats import SampleType
-from .source import Source
-
-Samples = NDArray[np.uint8]
-"""One row of bytes per sample."""
+from .source import Samples, Source
 
 _READ_BYTES = 4 << 20  # enough to hide Python's cost per call
 

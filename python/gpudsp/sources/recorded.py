@@ -3,6 +3,8 @@
 
 import os
 import stat
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,9 @@ import numpy as np
 from .formats import Options, Recording, describe, describe_both
 from .formats.recording import whole_samples
 from .kind import Kind, Mode
+from .random_access import RandomAccess
 from .recording_block import RecordingBlock
-from .source import Source
+from .source import Samples, Source
 from .stream import Stream
 
 
@@ -39,19 +42,24 @@ class File(Source):
         self._recording: Recording | None = recording
         self._realtime = mode.realtime
         self._block: RecordingBlock | None = None
+        self._random_access: RandomAccess | None = None
+        self._opening = threading.Lock()
         # A compressed file is unpacked only once the command has found no mistake.
         if not recording.unpack:
             self.block()
 
     def block(self) -> RecordingBlock:
-        if self._recording is None:
-            raise ValueError(f"{self.name} is closed")
-        if self._block is None:
-            self._block = RecordingBlock(self._recording, self.loop, self._realtime)
-        return self._block
+        return self._opened()[0]
+
+    def read(self, start: int, stop: int) -> Samples:
+        return self._opened()[1].read(start, stop)
+
+    def set_realtime(self, on: bool) -> None:
+        self.block().set_realtime(on)
 
     def close(self) -> None:
-        self._block = self._recording = self.second = None
+        with self._opening:
+            self._block = self._random_access = self._recording = self.second = None
 
     def fault(self) -> str:
         return str(block.error()) if (block := self._block) else ""
@@ -73,6 +81,18 @@ class File(Source):
     def elapsed(self) -> float:
         sample = block.position() if (block := self._block) else 0
         return float(np.interp(sample, self._ends, self._end_seconds))
+
+    def _opened(self) -> tuple[RecordingBlock, RandomAccess]:
+        """Both at once, so that they have one file, and it is unpacked once."""
+        with self._opening:
+            if self._recording is None:
+                raise ValueError(f"{self.name} is closed")
+            if not (self._block and self._random_access):
+                with self._recording.opened() as path:
+                    plain = replace(self._recording, path=path, unpack=None)
+                    self._block = RecordingBlock(plain, self.loop, self._realtime)
+                    self._random_access = RandomAccess(plain)
+            return self._block, self._random_access
 
 
 class Pipe(Stream):

@@ -6,9 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..errors import GpudspError
 from .controls import FrontEnd, Tuner
 from .formats import SampleType, Target
+
+Samples = NDArray[np.uint8]
+"""One row of bytes per sample."""
 
 
 class Source(ABC):
@@ -77,6 +83,17 @@ class Source(ABC):
     def position(self) -> int:
         """The next sample of the stretch."""
         return int(self.block().position())
+
+    def read(self, start: int, stop: int) -> Samples:
+        """If it has a `duration`: these samples of the stretch, as the stream gives them.
+
+        Any thread may call it, and the stream is not disturbed. Raises IndexError for
+        samples beyond the stretch, and GpudspError if they cannot be read.
+        """
+        raise GpudspError(f"{self.name} cannot be read again")
+
+    def set_realtime(self, on: bool) -> None:  # noqa: B027
+        """If it has a `duration`, while the flowgraph is stopped: as `Mode.realtime`."""
 
     def fault(self) -> str:
         """What has ended the stream early, if anything."""

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .formats import SampleType
-from .reader import Reader, Samples
+from .reader import Reader
+from .source import Samples
 
 Signal = NDArray[np.complex64]
 

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads any part of a recording into an array."""
+
+import os
+import threading
+
+import numpy as np
+from gnuradio import blocks, gr
+
+from .. import interrupts
+from ..errors import GpudspError, block_errors
+from .formats import Recording
+from .recording_block import RecordingBlock
+from .source import Samples
+
+_RING_BYTES = 1 << 20
+
+
+class RandomAccess:
+    """Has a block of its own, so it converts samples as the stream's does.
+
+    Any thread may call it.
+    """
+
+    def __init__(self, recording: Recording) -> None:
+        self._block = RecordingBlock(recording, buffer_bytes=_RING_BYTES)
+        self._size = recording.sample_type.native.size
+        self._lock = threading.Lock()
+
+    def read(self, start: int, stop: int) -> Samples:
+        """As `Source.read`."""
+        length = self._block.samples()
+        if not 0 <= start <= stop <= length:
+            raise IndexError(f"samples {start} to {stop} are not among {length}")
+        if start == stop:
+            return np.empty((0, self._size), np.uint8)
+        # GNU Radio's vector sinks would hand over a list of Python numbers.
+        with os.fdopen(os.memfd_create("samples"), "rb") as memory, self._lock:
+            with interrupts.held(), block_errors():
+                self._block.seek(start)
+                graph = gr.top_block()
+                graph.connect(
+                    self._block,
+                    blocks.head(self._size, stop - start),
+                    blocks.file_descriptor_sink(self._size, os.dup(memory.fileno())),
+                )
+                graph.run()
+                graph.disconnect_all()
+            memory.seek(0)
+            samples = np.fromfile(memory, np.uint8)
+            if len(samples) < (stop - start) * self._size:
+                raise GpudspError(self._block.error() or "out of memory")
+        return samples.reshape(-1, self._size)
