@@ -4,20 +4,19 @@
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from gnuradio import gpudsp
 from numpy.typing import NDArray
 
 from ..errors import GpudspError, Option, block_errors
 from ..receiving.bank import fast_rate
-from ..sources import Source
 from ..sources.formats import times
 from ..survey import Event
 from ..survey.joining import Sighting
 from ..survey.watch import Watch
 from .history import History
+from .tuning import FILTER_SHARE, decimation_for, make_tuner
 
 RAW_TYPES = ("cu8", "cs16", "cf32")
 
@@ -78,7 +77,9 @@ class Cutter:
         self._history = History(int(capacity), size, source.is_endless)
         watch.timeline.keep = self._history.add
         # Not a method, as a cycle would keep the source open until the next collection.
-        self._tuner = lru_cache(32)(partial(_make_tuner, source, watch.analysis.device))
+        self._tuner = lru_cache(32)(
+            partial(make_tuner, source.sample_type, source.rate, watch.analysis.device)
+        )
         self._tuner(
             *self._rate_and_filter(source.rate / 100, 0)
         )  # refuses a bad rate now
@@ -135,20 +136,7 @@ class Cutter:
             steps = max(math.ceil(math.log2(_RAW_OVERSAMPLING * width / _RAW_RATES)), 0)
             rate = min(max(_RAW_RATES * 2**steps, _LEAST_RAW_RATE), source_rate)
         else:
-            steps = math.floor(math.log2(0.7 * source_rate / wanted))
-            rate = source_rate / 2 ** min(max(steps, 0), 16)
+            rate = source_rate / decimation_for(source_rate, wanted)
         rate = fast_rate(source_rate, rate)
-        widest = min(0.7 * rate, 0.8 * source_rate)
+        widest = min(FILTER_SHARE * rate, 0.8 * source_rate)
         return rate, widest / 2 ** (max(round(6 * math.log2(widest / wanted)), 0) / 6)
-
-
-def _make_tuner(source: Source, device: str, rate: float, bandwidth: float) -> Any:
-    with block_errors():
-        return gpudsp.tuner(
-            source.rate,
-            [0.0],
-            rate,
-            bandwidth,
-            input=source.sample_type.name,
-            device=device,
-        )

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from .. import interrupts
-from ..appending import free_stem, moment_in_name
+from ..appending import free_stem
 from ..errors import printable
 from ..sources import Source
 from ..sources.formats import SampleType, sigmf_writer
 from ..sources.formats.sigmf import DATA, META
 from .cutter import Burst
+from .tuning import file_stem
 
 _RAW_PEAK = 0.7  # of full scale
 
@@ -48,14 +49,12 @@ class Shelf:
         """Write its drafts."""
         for suffix, data in zip(self._suffixes, contents, strict=True):
             (self._scratch / f"{len(self._drafts)}{suffix}").write_bytes(data)
-        # rtl_433 reads the tuning and the rate from such a name.
-        when = moment_in_name(burst.start_time, burst.start_s)
-        where = (
-            f"{burst.centre / 1e6:.6f}M"
-            if self._source.centre is not None
-            else f"offset{burst.centre:+.0f}"
+        is_offset = self._source.centre is None
+        self._drafts.append(
+            file_stem(
+                burst.start_time, burst.start_s, burst.centre, burst.rate, is_offset
+            )
         )
-        self._drafts.append(f"{when}_{where}_{burst.rate / 1e3:.12g}k")
 
     def discard(self) -> None:
         """Remove the drafts."""

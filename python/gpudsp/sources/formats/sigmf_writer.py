@@ -20,8 +20,8 @@ class Annotation(NamedTuple):
 
     start: int  # counted from the capture's first sample
     samples: int
-    low: float  # Hz
-    high: float
+    low: float | None  # Hz
+    high: float | None
     label: str
     more: Mapping[str, object] = MappingProxyType({})  # fields of our own, unless None
 
@@ -36,10 +36,11 @@ def metadata(
     start_index: int = 0,
     annotations: Sequence[Annotation] = (),
     retunes: Iterable[tuple[int, float | None]] = (),
+    retune_times: Mapping[int, str | None] = MappingProxyType({}),
     other_offset: int | None = None,
 ) -> bytes:
     """The .sigmf-meta file of one capture, and of one more for each of `retunes`: a
-    sample, counted as an annotation's is, and its centre.
+    sample, counted as an annotation's is, and its centre. `retune_times` are by sample.
 
     With `other_offset` it stands alone, and describes another recording's samples, which
     have that core:offset.
@@ -54,31 +55,33 @@ def metadata(
         "core:description": description,
         "core:extensions": [_EXTENSION] if any(a.more for a in annotations) else None,
     }
-    capture = {
-        "core:sample_start": start_index,
-        "core:datetime": start_time,
-        "core:frequency": centre,
-    }
+    starts = [
+        (0, centre, start_time),
+        *((start, hertz, retune_times.get(start)) for start, hertz in retunes),
+    ]
     document = {
         "global": _stated(fields),
         "captures": [
-            _stated(capture),
-            *(
-                _stated(
-                    {"core:sample_start": start_index + start, "core:frequency": hertz}
-                )
-                for start, hertz in retunes
-            ),
+            _stated(
+                {
+                    "core:sample_start": start_index + start,
+                    "core:datetime": time,
+                    "core:frequency": hertz,
+                }
+            )
+            for start, hertz, time in starts
         ],
         "annotations": [
-            {
-                "core:sample_start": start_index + each.start,
-                "core:sample_count": each.samples,
-                "core:freq_lower_edge": each.low,
-                "core:freq_upper_edge": each.high,
-                "core:label": each.label,
-            }
-            | _stated({f"gpudsp:{key}": value for key, value in each.more.items()})
+            _stated(
+                {
+                    "core:sample_start": start_index + each.start,
+                    "core:sample_count": each.samples,
+                    "core:freq_lower_edge": each.low,
+                    "core:freq_upper_edge": each.high,
+                    "core:label": each.label,
+                    **{f"gpudsp:{key}": value for key, value in each.more.items()},
+                }
+            )
             for each in annotations
         ],
     }
