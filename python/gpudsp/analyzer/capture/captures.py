@@ -17,7 +17,7 @@ from .box import Box
 from .copying import Copy, PlainCopy, Take
 from .files import Folder
 from .jobs import Destination, Worker
-from .kept import Kept, hold_latest
+from .kept import Kept
 
 MOST_CAPTURES, MOST_BOXES = 64, 8  # at once
 _MOST_ORDERS = 64  # that wait for the buffer to be resized
@@ -143,7 +143,8 @@ class Captures:
 
     def _work(self) -> None:
         while not self._is_closed:
-            is_busy = self._pending or self._recording or self._is_armed()
+            may_fire = self._is_armed() or self._buffer.firings() > self._firings
+            is_busy = may_fire or self._pending or self._recording
             self._wake.wait(_POLL_S if is_busy else _IDLE_POLL_S)
             self._wake.clear()
             with self._lock:
@@ -252,20 +253,20 @@ class Captures:
         trigger = self._within_buffer(self._trigger)
         start = now - round(trigger.before * self._rate)
         stop = now + round(min(trigger.after * self._rate, 2**62))
-        take = Take(hold_latest(self._buffer, start, stop), now)
+        take = Take(self._buffer.hold(start, stop), now)
         self._begin(take, True, self._news.tell)
 
     def _begin(self, take: Take, saves: bool, tell: Callable[[str], None]) -> None:
         if self._ended_at == self._buffer.end():
             take.end_at(self._buffer.end())
-        copy = None
-        if saves and (destination := self._destination("capture", tell)):
-            copy = Copy("capture", take, self._buffer, destination)
-            self._writer.add(copy)
         # While one is being frozen, those that overlap it are saved but not shown.
         freezes = self._trigger.freezes and not self._kept.freezing
         if freezes and not self._kept.freeze(take.start, take.sample, take.stop):
             self._tell_once("The buffer is too small to freeze the whole capture")
+        copy = None
+        if saves and (destination := self._destination("capture", tell)):
+            copy = Copy("capture", take, self._buffer, destination)
+            self._writer.add(copy)
         self._serial += 1
         is_shown = freezes or not self._trigger.freezes
         self._pending.append(_Pending(self._serial, take, copy, freezes, is_shown))

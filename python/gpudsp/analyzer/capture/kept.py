@@ -30,7 +30,7 @@ class Kept:
 
     def pause(self, end: int, most: int) -> None:
         """Keep so many from before `end`."""
-        self._paused = hold_latest(self._buffer, end - min(most, self._room), end)
+        self._paused = self._buffer.hold(end - min(most, self._room), end)
         self.set_room(self._room)
 
     def freeze(self, start: int, sample: int, stop: int) -> bool:
@@ -50,12 +50,6 @@ class Kept:
     def release(self) -> None:
         """All but a capture that is still to be shown."""
         self._paused = self.frozen = None
-
-
-def hold_latest(buffer: Buffer, start: int, stop: int) -> Hold:
-    """It begins after the last gap, at which it would else be cut."""
-    starts = [first for first, _ in buffer.stretches() if first < stop]
-    return buffer.hold(max([start, *starts]), stop)
 
 
 def _length(hold: Hold | None) -> int:
