@@ -12,7 +12,8 @@ from gnuradio import gr, gr_unittest
 from tests import support as qa
 
 KNOWN = {
-    "gr": "WORK_DONE basic_block hier_block2 io_signature sync_block top_block version",
+    "gr": "WORK_DONE basic_block hier_block2 io_signature sync_block top_block version "
+    "top_block_wait_unlocked",
     "audio": "sink",
     "blocks": "complex_to_real file_descriptor_sink head null_sink probe_signal_vf",
     "pmt": "cdr cons from_double intern is_pair is_real to_double to_python",

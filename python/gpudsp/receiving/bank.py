@@ -12,8 +12,7 @@ from gnuradio import gpudsp
 
 from ..errors import GpudspError, block_errors
 from ..quantities import show
-from ..sources import Source
-from .channels import Channel
+from .channels import Channel, Tuned
 from .noise_floor import NoiseProbes
 
 log = logging.getLogger(__name__)
@@ -60,7 +59,7 @@ class AudioBank:
 
     def __init__(
         self,
-        source: Source,
+        source: Tuned,
         channels: Sequence[Channel],
         settings: Settings,
         mute: bool,
@@ -116,7 +115,7 @@ class AudioBank:
 
 
 def audio_banks(
-    source: Source, channels: Sequence[Channel], settings: Settings, mute: bool
+    source: Tuned, channels: Sequence[Channel], settings: Settings, mute: bool
 ) -> list[AudioBank]:
     """One for each pair of rates that the channels need."""
     groups: dict[tuple[int, int], list[Channel]] = {}
@@ -127,7 +126,7 @@ def audio_banks(
 
 
 def iq_tuner(
-    source: Source, channels: Sequence[Channel], settings: Settings
+    source: Tuned, channels: Sequence[Channel], settings: Settings
 ) -> tuple[Any, float]:
     """A tuner alone, and its true rate."""
     stated = [each.bandwidth or settings.bandwidth for each in channels]
@@ -145,6 +144,20 @@ def iq_tuner(
     return _tuner(source, channels, rate, filters, settings.device)
 
 
+def usual_bandwidth(mode: str, source_rate: float) -> float:
+    """What a channel has if it states none. For SSB it is one sideband's."""
+    return min(_MODES[mode].bandwidth / _sides(mode), widest_bandwidth(mode, source_rate))
+
+
+def widest_bandwidth(mode: str, source_rate: float) -> float:
+    """The same that is sure to fit the source."""
+    return 0.8 * source_rate / _sides(mode)
+
+
+def _sides(mode: str) -> int:
+    return 2 if mode in ("usb", "lsb") else 1
+
+
 def _completed(channel: Channel, settings: Settings, source_rate: float) -> Channel:
     mode = channel.mode or settings.mode
     tone = settings.tone if channel.tone is None else channel.tone
@@ -155,9 +168,9 @@ def _completed(channel: Channel, settings: Settings, source_rate: float) -> Chan
             )
         tone = None
     width = channel.bandwidth or settings.bandwidth
-    if width and mode in ("usb", "lsb"):
+    if width and _sides(mode) == 2:
         width = max(2 * width, _MODES[mode].bandwidth)
-    width = width or min(_MODES[mode].bandwidth, 0.8 * source_rate)
+    width = width or usual_bandwidth(mode, source_rate) * _sides(mode)
     return replace(channel, mode=mode, tone=tone or None, bandwidth=width)
 
 
@@ -179,7 +192,7 @@ def _rates(channel: Channel, settings: Settings) -> tuple[int, int]:
 
 
 def _tuner(
-    source: Source,
+    source: Tuned,
     channels: Sequence[Channel],
     rate: float,
     filters: Sequence[tuple[float, float]],

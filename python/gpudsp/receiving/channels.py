@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 from ..errors import brief, printable
 from ..quantities import scaled, show
+from ..sources.formats import SampleType
 
 MOST_CHANNELS = 16000  # the tuner's limit, less room for those that measure the noise
 MODES = ("nfm", "wfm", "am", "usb", "lsb")
@@ -47,6 +49,22 @@ class Channel:
         name = name.encode()[:_NAME_BYTES].decode(errors="ignore")
         hertz = f"{self.frequency:.0f}Hz".replace("-", "minus")
         return os.fsdecode(f"{hertz}_{name}".rstrip("_").encode())  # UTF-8 in any locale
+
+
+class Tuned(Protocol):
+    """What a receiver needs to know of its samples, as a `Source` states it."""
+
+    @property
+    def rate(self) -> float:
+        """Samples a second."""
+
+    @property
+    def centre(self) -> float | None:
+        """In Hz."""
+
+    @property
+    def sample_type(self) -> SampleType:
+        """One that the blocks take."""
 
 
 @dataclass(frozen=True)

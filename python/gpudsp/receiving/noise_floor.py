@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..sources import Source
-from .channels import Channel
+from .channels import Channel, Tuned
 
 _FLAT_PART = 0.9  # of the band; a radio's filter takes the noise off its edges
 _CANDIDATES, _MOST_PROBES, _PROBES_A_CHANNEL = 1024, 48, 16
@@ -35,7 +34,7 @@ class NoiseProbes:
 
     @staticmethod
     def around(
-        source: Source, wanted: Sequence[Channel], filters: Sequence[Filter]
+        source: Tuned, wanted: Sequence[Channel], filters: Sequence[Filter]
     ) -> "NoiseProbes | None":
         """None if a single channel takes up the band."""
         width, transition = (min(*each, _WIDEST) for each in zip(*filters, strict=True))

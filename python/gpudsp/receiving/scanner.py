@@ -40,11 +40,11 @@ class Scanner:
             if (each.frequency, each.name) == (wanted.frequency, wanted.name)
         )
         rate = self._banks[number].audio_rate
-        self._speaker = (
-            Speaker(rate, sound_device, not self._source.is_endless),
-            number,
-            place,
-        )
+        try:
+            speaker = Speaker(rate, sound_device, not self._source.is_endless)
+        except GpudspError as error:
+            raise GpudspError(f"{error}; --audio-device names another") from None
+        self._speaker = speaker, number, place
 
     def open_channels(self) -> list[Channel]:
         """Those with a transmission under way."""

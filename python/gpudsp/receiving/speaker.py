@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Plays audio through gr-audio."""
 
+import math
 import queue
 import threading
+import time
 from contextlib import suppress
 
 import numpy as np
@@ -25,17 +27,19 @@ class Speaker:
     """
 
     def __init__(self, rate: int, device: str, sets_pace: bool) -> None:
-        from gnuradio import audio  # only --listen needs its libraries
-
         try:
+            from gnuradio import audio  # only listening needs its libraries
+
             card = audio.sink(_CARD_RATE, device, True)
-        except RuntimeError as error:
+        except (ImportError, RuntimeError) as error:
             raise GpudspError(
-                f"cannot open the sound device {device or 'default'!r} for --listen: "
-                f"{brief(str(error))}; --audio-device names another"
+                f"cannot open the sound device {device or 'default'!r}: "
+                f"{brief(str(error))}"
             ) from None
+        self.rate = rate
         self._piece = max(round(_PIECE_S * rate), 1)
         self._wait = _LONGEST_WAIT_S if sets_pace else 0
+        self._full_since = math.inf
         self._feed = _Feed(self._piece)
         self._graph = gr.top_block()
         width = min(rate, _CARD_RATE)
@@ -63,8 +67,21 @@ class Speaker:
                 self._feed.pieces.put(
                     quieter[first : first + self._piece], timeout=self._wait
                 )
+                self._full_since = math.inf
         except queue.Full:
             self._wait = 0
+            self._full_since = min(self._full_since, time.monotonic())
+
+    def is_stuck(self) -> bool:
+        """Whether audio has long been waiting for the card, as after it is unplugged."""
+        is_late = time.monotonic() > self._full_since + _LONGEST_WAIT_S
+        return is_late and self._feed.pieces.full()
+
+    def stop(self) -> None:
+        """Release the card at once. It starts no thread, so it works at exit too."""
+        self._feed.is_ending = True
+        self._graph.stop()
+        gr.top_block_wait_unlocked(self._graph.to_top_block())
 
     @interrupts.held()
     def close(self) -> None:
