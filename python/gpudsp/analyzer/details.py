@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from gnuradio import gpudsp
@@ -16,7 +16,7 @@ from gnuradio import gpudsp
 from ..errors import GpudspError
 from ..sources import Samples
 from ..sources.formats import SampleType
-from .buffer import Mark
+from .capture.archive import Archive
 from .feed import Detail, Floats, Settings
 from .limits import window_spec
 from .orders import Look, Span
@@ -28,23 +28,6 @@ _PIECE_VALUES = 1 << 22  # in all the segments of a piece
 _MOST_AVERAGES = 2**31 - 1  # welch_psd's limit
 _ATTEMPTS = 4
 _CLOSE_S = 10.0
-
-
-class Archive(Protocol):
-    """The samples that can be read again."""
-
-    @property
-    def sample_type(self) -> SampleType:
-        """Of what `read` gives."""
-
-    def stretches(self) -> list[tuple[int, int]]:
-        """The start and the stop of each run of samples that it has."""
-
-    def read(self, start: int, stop: int) -> Samples | None:
-        """None if any of them are gone."""
-
-    def marks(self, start: int, stop: int) -> list[Mark]:
-        """As a buffer's."""
 
 
 class Details:
