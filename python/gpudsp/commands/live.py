@@ -9,7 +9,8 @@ from ..analyzer import limits
 from ..analyzer.feed import LEAST_NFFT, MOST_NFFT, Settings
 from ..sources import Mode, Source
 from . import arguments
-from .source import add_source, open_given
+from .source import add_source
+from .sweeping import add_sweep, open_swept
 
 _FIELDS = ("nfft", "window", "overlap", "averages", "persistence", "flagger")
 
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add SOURCE, and the flags for it and for the analyzer."""
     add_source(parser, "demo")
     parser.add_argument("--once", action="store_true", help="do not loop a recording")
+    add_sweep(parser)
     arguments.add_device_option(parser)
     group = parser.add_argument_group("spectrum")
     group.add_argument(
@@ -59,4 +61,5 @@ def overrides(args: argparse.Namespace) -> dict[str, Any]:
 
 def open_source(args: argparse.Namespace) -> Source:
     """Open SOURCE for a display."""
-    return open_given(args, Mode(realtime=True, loop=not args.once, follows_changes=True))
+    mode = Mode(realtime=True, loop=not args.once, follows_changes=True, may_stitch=True)
+    return open_swept(args, None, mode, is_endless=True)

@@ -40,26 +40,33 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def has_sweep_flags(args: argparse.Namespace) -> bool:
+    """Whether any flag of `add_sweep` is given."""
+    return any(each is not None for each in (args.sweep, args.dwell, args.settle))
+
+
 def open_swept(
-    args: argparse.Namespace, settings: Settings, mode: Mode, is_endless: bool
+    args: argparse.Namespace, settings: Settings | None, mode: Mode, is_endless: bool
 ) -> Source:
-    """As `open_given`. With no --seconds, a sweep that can end makes one pass."""
+    """As `open_given`. With no --seconds, a sweep that can end makes one pass.
+
+    With `settings`, a dwell is a whole number of their spectra.
+    """
     if not args.sweep:
-        if args.dwell is not None or args.settle is not None:
+        if has_sweep_flags(args):
             raise GpudspError("--dwell and --settle need --sweep")
         return open_given(args, mode)
     if not KIND.matches(args.source):
         raise GpudspError(f"--sweep is for a radio, and {args.source} is not one")
     if args.freq is not None or args.start is not None:
         raise GpudspError("--sweep takes no --freq or --start")
-    averages, whole = settings.averages_for(None), copy(args)
+    whole = copy(args)
     whole.seconds = None
     radio = open_given(whole, Mode(follows_changes=True))
     assert isinstance(radio, Radio)
     try:
-        wanted = (args.dwell or _USUAL_DWELL_S) * radio.rate / (averages * settings.hop)
-        segments = max(round(wanted), _LEAST_SPECTRA) * averages
-        dwell = (segments - 1) * settings.hop + settings.length
+        wanted = (args.dwell or _USUAL_DWELL_S) * radio.rate
+        dwell = _whole_spectra(wanted, settings) if settings else math.ceil(wanted)
         seconds = args.seconds or (math.inf if is_endless else 0)
         low, high = args.sweep
         radio.sweep(Plan(low, high, dwell, args.settle, seconds, is_endless))
@@ -67,3 +74,9 @@ def open_swept(
         radio.close()
         raise
     return radio
+
+
+def _whole_spectra(samples: float, settings: Settings) -> int:
+    averages = settings.averages_for(None)
+    spectra = max(round(samples / (averages * settings.hop)), _LEAST_SPECTRA)
+    return (spectra * averages - 1) * settings.hop + settings.length

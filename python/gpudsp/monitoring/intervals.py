@@ -35,7 +35,7 @@ class Intervals:
     def add(self, reading: Reading, began: float) -> None:
         """Take the next, which began so many seconds after 1970."""
         coverage = self._watch.coverage(reading.centre)
-        may_end = self._passes.begins_anew(reading) or not self._is_stitched
+        may_end = self._passes.begins_anew(reading.centre) or not self._is_stitched
         is_retuned = coverage is not self._sums.coverage
         if is_retuned or (may_end and not 0 <= began - self._began < self._seconds):
             self.end()

@@ -19,6 +19,7 @@ class Mode:
     follows_changes: bool = False
     reopens: bool = False  # a lost radio may come back all the same, at its one tuning
     stitches: bool = False  # a recording may have several `tunings`, but only one rate
+    may_stitch: bool = False  # the same, but any other is read as `follows_changes` says
     pairs: bool = False  # a recording gives the channel after the chosen one as `second`
 
 

@@ -78,6 +78,7 @@ class Radio(Stream):
         self._retry_at: float | None = None  # while it is closed
         self._start_timeout = _START_S
         self._sweep: Sweep | None = None
+        self._least_dwell = 0
         self._has_refused_a_step = False
         with self._closed_on_failure():
             self._open()
@@ -105,10 +106,13 @@ class Radio(Stream):
         """Before `start`: have it step through a span."""
         self._sweep = Sweep(plan, self.rate)
         self.tunings, self.span = self._sweep.tunings, (plan.low, plan.high)
-        self.poll_seconds = _SWEEP_POLL_S
+        self.poll_seconds, self.pass_seconds = _SWEEP_POLL_S, self._sweep.pass_seconds
         self._block.set_dwell(plan.dwell, plan.settle)
         for centre in (self.tunings[-1], self.tunings[0]):
             self.control("frequency", centre)
+
+    def set_least_dwell(self, samples: int) -> None:
+        self._least_dwell = samples
 
     def start(self) -> None:
         with self._closed_on_failure(), self._faults("does not start"):
@@ -118,6 +122,8 @@ class Radio(Stream):
         self._block.close()
 
     def has_control(self, name: str) -> bool:
+        if self._sweep and name in ("frequency", "rate"):
+            return False
         return name in CONTROLS or name in (STAGE + s for s in self._receiver.stages)
 
     def control(self, name: str, value: float) -> None:
@@ -164,6 +170,7 @@ class Radio(Stream):
         if (centre := sweep.next_tuning()) is None:
             self.finish()
             return
+        self._block.set_dwell(max(sweep.plan.dwell, self._least_dwell), None)
         try:
             self.control("frequency", centre)
         except GpudspError as refusal:  # some tuners have holes in their range
@@ -210,7 +217,10 @@ class Radio(Stream):
         receiver = self._receiver
         self.rate, self.centre = self._block.rate(), self._block.frequency()
         self.front_end = receiver.front_end()
-        ranges = map(receiver.extent, ("frequency", "rate", "gain"))
+        ranges = (
+            receiver.extent(name) if self.has_control(name) else None
+            for name in ("frequency", "rate", "gain")
+        )
         self.tuner = Tuner(receiver.gain(), *ranges)
 
     def _give_up(self, has_answered: bool) -> None:

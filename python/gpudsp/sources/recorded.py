@@ -5,6 +5,7 @@ import os
 import stat
 import threading
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ class File(Source):
         first = recording.start
         self.name, self.sample_type = recording.name, recording.sample_type.native
         self.rate, self.samples = recording.rate, recording.samples
-        if mode.stitches:
+        if mode.stitches or mode.may_stitch:
             self.tunings = recording.several_tunings()
         may_differ = self.tunings or (mode.follows_changes and not mode.stitches)
         self.centre = first.centre if may_differ else recording.common_centre()
@@ -38,6 +39,9 @@ class File(Source):
         rates = [1, *(c.rate or self.rate for c in recording.captures)]
         self._ends, self._end_seconds = counts.cumsum(), (counts / rates).cumsum()
         self.duration = float(self._end_seconds[-1])
+        if self.tunings:
+            dwells = len([*groupby(c.centre for c in recording.captures if c.samples)])
+            self.pass_seconds = self.duration * len(self.tunings) / dwells
         self._files = [p.stat() for p in (recording.path, recording.metadata) if p]
         self._recording: Recording | None = recording
         self._realtime = mode.realtime

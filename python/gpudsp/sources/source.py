@@ -37,6 +37,7 @@ class Source(ABC):
     is_endless = False  # so that Ctrl-C is the usual way to end it
     tunings: Sequence[float] = ()  # if it is known to have several; see `Mode.stitches`
     span: tuple[float, float] | None = None  # what they are meant to cover, in a sweep
+    pass_seconds: float | None = None  # about how long it takes to visit them all
     has_host_time = False  # whether its rx_time tags are by this computer's clock
     poll_seconds = 0.1
     second: "Source | None" = None  # the other polarisation; see `Mode.pairs`
@@ -94,6 +95,9 @@ class Source(ABC):
 
     def set_realtime(self, on: bool) -> None:  # noqa: B027
         """If it has a `duration`, while the flowgraph is stopped: as `Mode.realtime`."""
+
+    def set_least_dwell(self, samples: int) -> None:  # noqa: B027
+        """In a sweep: give at least so many at each tuning, from the next on."""
 
     def fault(self) -> str:
         """What has ended the stream early, if anything."""

@@ -11,6 +11,7 @@ USABLE = 0.375  # of the rate, on each side of the centre; filters roll off beyo
 # Tunings come in pairs, so that each shows what the other's DC spike hides.
 _PAIR_GAP, _MOST_STRIDE = 0.3, 0.95
 _MOST_TUNINGS = 100_000
+_USUAL_SETTLE_S = 0.1  # the radio block's
 
 
 class Plan(NamedTuple):
@@ -44,6 +45,8 @@ class Sweep:
             for pair in range(pairs)
             for side in (-0.5, 0.5)
         ]
+        settle = _USUAL_SETTLE_S if plan.settle is None else plan.settle
+        self.pass_seconds = len(self.tunings) * (plan.dwell / rate + settle)
         self._step = 0
         self._began = time.monotonic()
 

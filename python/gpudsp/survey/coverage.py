@@ -4,13 +4,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..sources.sweep import USABLE
 from .result import Values
 
 _FADE = 0.05  # of the rate, from one tuning to the next
 _DC_WIDTH = 0.01  # of the rate, on each side
-_LAST_RESORT = 1e-12
+LAST_RESORT = 1e-12  # the weight of a bin that is not trusted
 
 
 class Coverage:
@@ -34,10 +35,28 @@ class Coverage:
             max(tunings) + offsets[-1],
         )
         self.low, self.high = ends
+        self.bins = round((self.high - self.low) / self.spacing) + 1  # of one grid
         self.is_stitched = len(tunings) > 1
-        self._tunings = np.array(tunings)
+        self._tunings = np.sort(tunings)
         self._rate, self._dc = rate, max(_DC_WIDTH * rate, 2 * rbw)
-        self.weights = np.maximum(self._trust(offsets), _LAST_RESORT)
+        self.weights = np.maximum(self._trust(offsets), LAST_RESORT)
+
+    def places(self, centre: float | None) -> tuple[slice, slice]:
+        """The bins of the grid that a tuning has, and its own that they are."""
+        first = round(((centre or 0) + self.offsets[0] - self.low) / self.spacing)
+        start, stop = (
+            min(max(n, 0), self.bins) for n in (first, first + len(self.offsets))
+        )
+        return slice(start, stop), slice(max(start - first, 0), max(stop - first, 0))
+
+    def is_trusted(self, hertz: Values, margin: float) -> NDArray[np.bool_]:
+        """Whether some tuning has a good view of all within `margin` of each."""
+        far, tunings = USABLE * self._rate, self._tunings
+        found = np.zeros(len(hertz), bool)
+        for low, high in ((max(-far, self.offsets[0]), -self._dc), (self._dc, far)):
+            first = tunings.searchsorted(hertz + margin - high)
+            found |= first < tunings.searchsorted(hertz - margin - low)
+        return found
 
     def shows(self, centre: float, low: float, high: float) -> bool:
         """Whether a signal there would be seen at that tuning, and be believed."""

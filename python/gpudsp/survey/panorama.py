@@ -32,7 +32,7 @@ class Panorama:
 
     def __init__(self, coverage: Coverage) -> None:
         self.coverage = coverage
-        bins = round((coverage.high - coverage.low) / coverage.spacing) + 1
+        bins = coverage.bins
         if bins > MOST_BINS:
             raise GpudspError(
                 f"{show(coverage.low, 'Hz', 6)} to {show(coverage.high, 'Hz', 6)} makes "
@@ -47,7 +47,7 @@ class Panorama:
 
     def add(self, reading: Reading) -> None:
         """Take one in."""
-        grid, own = self.places(reading.centre)
+        grid, own = self.coverage.places(reading.centre)
         weights = self.coverage.weights[own]
         fields = 1.0, reading.mean, reading.occupancy, reading.excess
         for sums, values in zip(self._sums, fields, strict=True):
@@ -60,15 +60,6 @@ class Panorama:
         np.maximum(peaks, reading.peak[own], out=peaks, where=1e6 * weights > best)
         np.maximum(best, weights, out=best, casting="same_kind")
         self.spectra += reading.spectra
-
-    def places(self, centre: float | None) -> tuple[slice, slice]:
-        """The bins of the grid that a tuning has, and its own that they are."""
-        coverage = self.coverage
-        first = round(
-            ((centre or 0) + coverage.offsets[0] - coverage.low) / coverage.spacing
-        )
-        start, stop = np.clip([first, first + len(coverage.offsets)], 0, len(self._peaks))
-        return slice(start, stop), slice(max(start - first, 0), max(stop - first, 0))
 
     def clear(self) -> None:
         """Forget all readings."""

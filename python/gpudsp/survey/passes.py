@@ -23,13 +23,13 @@ class PassCounter:
         self._seen: set[float | None] = set()
         self._last: float | None = None
 
-    def begins_anew(self, reading: Reading) -> bool:
-        """Whether this reading, which is the next, begins a further pass."""
-        is_back = reading.centre in self._seen and reading.centre != self._last
+    def begins_anew(self, centre: float | None) -> bool:
+        """Whether the next reading, which has this tuning, begins a further pass."""
+        is_back = centre in self._seen and centre != self._last
         if is_back:
             self._seen.clear()
-        self._seen.add(reading.centre)
-        self._last = reading.centre
+        self._seen.add(centre)
+        self._last = centre
         return is_back
 
 
@@ -39,7 +39,7 @@ def measure_passes(
     """As `measure` does."""
 
     def add(reading: Reading) -> None:
-        if passes.begins_anew(reading):
+        if passes.begins_anew(reading.centre):
             end_pass()
         if not retunes or retunes[-1][1] != reading.centre:
             retunes.append((reading.start, reading.centre))
