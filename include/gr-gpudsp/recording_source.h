@@ -71,6 +71,9 @@ public:
     // A pipe refuses these.
     virtual void seek(std::int64_t sample) = 0;
     virtual void set_loop(bool loop) = 0;
+
+    /// Throws std::invalid_argument for true if the rate is unknown.
+    virtual void set_realtime(bool realtime) = 0;
 };
 
 } // namespace gr::gpudsp

@@ -38,9 +38,7 @@ public:
         if (given.loop) {
             set_loop(true);
         }
-        if (given.realtime) {
-            d_throttle.emplace();
-        }
+        d_is_realtime = given.realtime;
         if (const std::size_t bytes = given.buffer_bytes.value_or(usual_buffer_bytes)) {
             set_min_output_buffer(
                 0, long(stream::ring_items(bytes, sample_bytes(format.output_type()))));
@@ -78,6 +76,14 @@ public:
         d_loop = loop;
     }
 
+    void set_realtime(bool realtime) override
+    {
+        if (realtime && d_rate == 0) {
+            refuse("realtime", "True", "needs a samp_rate");
+        }
+        d_is_realtime = realtime;
+    }
+
     // The runtime calls this after one run's threads have ended, and before it empties
     // the rings for the next.
     bool check_topology(int /*ninputs*/, int /*noutputs*/) override
@@ -107,9 +113,7 @@ public:
         d_ahead.watch(detail()->output(0));
         d_error.clear();
         d_jumped = true; // unlock() discards tags, so a new run says again where it is
-        if (d_throttle) {
-            d_throttle->restart();
-        }
+        d_throttle.restart();
         return true;
     }
 
@@ -155,7 +159,8 @@ private:
         const timeline::place next = d_timeline.find(first);
         const double rate = next.owner.samp_rate.value_or(d_rate);
         std::int64_t count = std::min(room, next.together);
-        count = d_throttle ? d_throttle->wait(count, rate) : count;
+        const bool is_paced = d_is_realtime;
+        count = is_paced ? d_throttle.wait(count, rate) : count;
         if (d_reader.file_bytes()) {
             d_reader.read_at(next.offset, first, count, out);
         } else if (const auto arrived = d_reader.read_arrived(first, count, out)) {
@@ -168,8 +173,8 @@ private:
             }
             return WORK_DONE;
         }
-        if (d_throttle) {
-            d_throttle->advance(count);
+        if (is_paced) {
+            d_throttle.advance(count);
         }
         if (count > 0 && (jumped || next.into == 0)) {
             tag(next.owner, next.into, rate);
@@ -213,7 +218,8 @@ private:
     reader d_reader;
     const timeline d_timeline;
     const double d_rate;
-    std::optional<throttle> d_throttle;
+    throttle d_throttle;
+    std::atomic<bool> d_is_realtime = false;
     std::atomic<bool> d_loop = false;
     std::atomic<std::int64_t> d_stray_bytes = 0;
 

@@ -187,6 +187,18 @@ bool block::stop()
     return true;
 }
 
+void block::guarded(const std::function<void()>& action)
+{
+    const exit_guard guard;
+    try {
+        if (guard.is_open() && !d_failed) {
+            action();
+        }
+    } catch (const std::exception& fault) {
+        fail(fault);
+    }
+}
+
 void block::hand_on_slices()
 {
     gr_vector_void_star out(d_outputs);
@@ -469,7 +481,7 @@ void block::read_tags(std::size_t available)
         for (gr::tag_t& tag : d_new_tags) {
             tag.offset += first - nitems_read(port);
         }
-        d_tags.add(port, d_new_tags);
+        take_tags(port, d_new_tags);
     }
     d_tags_read = first + available;
 }

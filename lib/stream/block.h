@@ -130,8 +130,24 @@ protected:
     /// order.
     void post(const std::string& setting, std::function<void()> change);
 
+    bool is_in_flowgraph() const { return d_is_in_flowgraph; }
+
     // The rest is for the block's own thread, and so for posted changes. Outside a
     // flowgraph, that is the one in process().
+
+    /// The next input item that a flowgraph will submit.
+    std::uint64_t position() const { return d_position; }
+
+    /// For start() and stop(): uses the device, unless the program is exiting or the
+    /// block has failed. A fault is kept for error().
+    void guarded(const std::function<void()>& action);
+
+    /// Gets an input's new tags, whose offsets are positions, before their items go to
+    /// the engine. A block that overrides this passes none on.
+    virtual void take_tags(std::size_t port, std::vector<gr::tag_t>& tags)
+    {
+        d_tags.add(port, tags);
+    }
 
     /// Says that the next output now begins at the first held item.
     void realign_outputs()

@@ -98,7 +98,7 @@ class Buffer:
         return list(self._block.stretches())
 
     def hold(self, start: int, stop: int = 2**63) -> Hold:
-        """It begins at the first sample from `start` on that is there, or is to come."""
+        """Of those that are there or are to come; across a gap, of the latest run."""
         hold: Hold = self._block.hold(max(start, 0), max(stop, 0))
         return hold
 
@@ -124,7 +124,7 @@ class Buffer:
 
     def take_firings(self) -> list[Firing]:
         """Those since the last call; the latest 64 at most."""
-        return [Firing(f.sample, f.hold, f) for f in self._block.take_firings()]
+        return [Firing(f.sample, f.take_hold(), f) for f in self._block.take_firings()]
 
     def marks(self, start: int, stop: int) -> list[Mark]:
         """Those of a stretch, with the first moved to its start."""

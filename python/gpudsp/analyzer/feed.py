@@ -176,6 +176,8 @@ class Detail:
 class Feed(Protocol):
     """A source of frames. No method waits, and none raises for a fault: see `Status`."""
 
+    is_remote: bool  # so that its settings and storage are a server's
+
     def take(self) -> Frame | None:
         """Everything since the last call, merged; None if there is nothing new."""
 

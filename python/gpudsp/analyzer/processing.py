@@ -1,25 +1,38 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The block that turns a stream into frames."""
+"""The block that turns a stream into frames, and takes a window's orders."""
 
+import atexit
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from gnuradio import gr
 
-from ..gpudsp_python import lock_flowgraph, unlock_flowgraph
+from .. import clipping
+from ..gpudsp_python import analyzer_sink
+from ..sources import Source
 from ..sources.formats import SampleType
-from .chain import Chain, Stream
-from .feed import Frame, Settings, Status
-from .limits import check, check_tuning
+from ..survey import Settings as ScanSettings
+from .buffer import Buffer, Mark
+from .capture import Archive, Captures
+from .details import Details
+from .feed import Detail, Frame, Settings, Status
+from .limits import check, check_order, check_tuning, window_spec
+from .listening import Listener
 from .mailbox import Mailbox
-from .sink import Tuning
+from .news import News
+from .orders import Listen, Look, Order, Trigger
+from .overlays import Overlays, needs_detector
+from .played import Played
+from .readings import frame_of
+from .stitching import Stitcher
 
-_POLL_S = 0.03  # changes that come within this time are made together
-_METER_POLLS = 50  # over which the rate is measured
+_POLL_S = 0.01
+_METER_POLLS = 150  # over which the rate is measured
+_CLIP_COUNTS = 8  # so a warning of clipping stays for 2 s
+_DWELL_AVERAGES, _DWELL_SPECTRA = 4, 8  # for the detector to know a short dwell's noise
 _CLOSE_S = 5.0
 _DEFAULTS = Settings()
 
@@ -27,12 +40,12 @@ _DEFAULTS = Settings()
 class Analyzer(gr.hier_block2):
     """A sink that is a `Feed`. Tags rx_freq and rx_rate override what it is told.
 
-    New settings or a new tuning need new blocks. A thread builds them, and swaps them in
-    with lock() and unlock() once the flowgraph runs. GNU Radio then drops the samples in
-    all of that flowgraph's rings. Call `close` before stopping the flowgraph for good.
-
-    `period` is the length of a looping stream that has one tuning.
+    Every change is made inside its one block, so the flowgraph is never disturbed. A
+    thread of its own makes new engines, and collects the results. `source` is the one
+    that feeds it, if that is known.
     """
+
+    is_remote = False
 
     def __init__(
         self,
@@ -41,49 +54,73 @@ class Analyzer(gr.hier_block2):
         settings: Settings = _DEFAULTS,
         input: str = "cf32",
         device: str = "auto",
-        period: int | None = None,
+        source: Source | None = None,
     ) -> None:
         check(settings)
         check_tuning(center_freq, samp_rate)
-        self._mailbox = Mailbox()
-        tuning = Tuning(float(center_freq), float(samp_rate))
-        self._chain = Chain(
-            Stream(input, device, period), settings, tuning, self._mailbox
+        self._source = source
+        self._settings = self._applied = settings
+        self._by_serial = {0: settings}  # those that readings may still have
+        self.sink = analyzer_sink(
+            center_freq,
+            samp_rate,
+            analyzer_sink.plan(*self._plan(settings)),
+            _focus(0, settings),
+            input,
+            device,
         )
-        self._stream = Stream(input, self._chain.psd.device(), period)
-        size = SampleType.parse(input).size
+        kind, device = SampleType.parse(input), self.sink.device()
         super().__init__(
-            "analyzer", gr.io_signature(1, 1, size), gr.io_signature(0, 0, 0)
+            "analyzer", gr.io_signature(1, 1, kind.size), gr.io_signature(0, 0, 0)
         )
-        self._wire(self.connect, self._chain)
+        self.connect(self, self.sink)
 
-        self._lock = threading.Lock()
-        self._settings = settings
-        self._told: Tuning | None = None  # a tuning that no chain has yet
-        self._pauses = 0
-        self._swapping = threading.Lock()
-        self._retired: Chain | None = None
+        self._buffer = Buffer(self.sink, kind, Mark(0, center_freq, samp_rate, None))
+        self._played = None
+        if source and source.duration is not None:
+            self._played = Played(source, self._buffer.end)
+        self._stitcher = None
+        if source and source.tunings:
+            self._stitcher = Stitcher(source.tunings, source.span, source.pass_seconds)
+        self._overlays = Overlays(
+            device, self._stitcher.keeps if self._stitcher else None
+        )
+        self._mailbox, self._news = Mailbox(), News()
+        archive = Archive(self._buffer, self._played)
+        self._captures = Captures(
+            self._buffer, archive, self._news, device, is_live=not self._played
+        )
+        self._details = Details(archive, device)
+        self._listener = Listener(self._buffer, self._news, device)
+
+        self._lengthen_dwell(settings)
         self._problem = ""
-        self._earlier_samples = 0
-        self._rate = 0.0
-        self._closing = threading.Event()
+        self._rate = self._clipped = 0.0
+        self._clip_counts: deque[tuple[int, int, int]] = deque(maxlen=_CLIP_COUNTS)
+        self._has_ended = False
+        self._working, self._closing = threading.Lock(), threading.Event()
         self._worker = threading.Thread(target=self._work, name="analyzer", daemon=True)
         self._worker.start()
+        atexit.register(self.close)
 
     def take(self) -> Frame | None:
         """Everything since the last call, merged; None if there is nothing new."""
         return self._mailbox.take()
 
     def status(self) -> Status:
-        """The state now."""
-        chain = self._chain
-        is_over = chain.sink.has_run and not chain.sink.is_running and not self._pauses
+        """The state now. It has `ended` once the last frame can be taken."""
+        fault = self.sink.error()
         return Status(
-            device=chain.psd.device(),
+            device=self.sink.device(),
             samples_per_second=self._rate,
-            problem=self._problem or chain.problem(),
-            clipped=chain.clipping.share(),
-            ended=is_over and not self._swapping.locked() and chain is self._chain,
+            problem=fault or self._problem or self._overlays.problem,
+            ended=self._has_ended,
+            clipped=self._clipped,
+            failed=bool(fault),
+            capturing=self._captures.status(),
+            listening=self._listener.state(),
+            signals=self._overlays.signals(),
+            news=self._news.items,
         )
 
     def settings(self) -> Settings:
@@ -102,59 +139,71 @@ class Analyzer(gr.hier_block2):
     def control(self, name: str, value: float) -> None:
         """Does nothing, since the source belongs to the flowgraph."""
 
+    def order(self, order: Order) -> None:
+        """Ask for something. `Status.news` tells of a refusal."""
+        try:
+            check_order(order, self._settings)
+        except ValueError as error:
+            self._news.tell(str(error))
+            return
+        if isinstance(order, Look):
+            self._details.order(order, self._settings)
+        elif isinstance(order, Listen) and order.frequency is not None and self._stitcher:
+            self._news.tell("A span of several tunings cannot be listened to")
+        elif isinstance(order, Listen):
+            self._listener.order(order)
+        else:
+            self._captures.order(order)
+
+    def trigger(self) -> Trigger:
+        """As last ordered."""
+        return self._captures.trigger()
+
+    def take_detail(self) -> Detail | None:
+        """The answer to the latest `Look` that was computed, once."""
+        return self._details.take()
+
     def set_center_freq(self, hz: float) -> None:
-        """Say that the source is retuned. What is in flight is dropped."""
-        self._retune(center_freq=float(hz))
+        """Say that the source is retuned. What is in flight is left out."""
+        check_tuning(hz, 1)
+        self.sink.retune(hz, None)
 
     def set_samp_rate(self, hz: float) -> None:
-        """Say that the source has a new rate. What is in flight is dropped."""
-        self._retune(samp_rate=float(hz))
+        """Say that the source has a new rate. What is in flight is left out."""
+        check_tuning(0, hz)
+        self.sink.retune(None, hz)
+
+    def restart(self) -> None:
+        """Begin an epoch behind what is in flight, as after a change of gain."""
+        self.sink.retune(None, None)
+
+    def follow_seek(self, is_again: bool) -> None:
+        """For a recording, while the flowgraph is stopped: its next run is a new start.
+
+        One that only computes it again does not fire the trigger.
+        """
+        with self._working:
+            self._collect()
+            self._follow_settings()
+            self.restart()
+            self.sink.mute_trigger(is_again)
+            if self._stitcher:
+                self._stitcher.finish()
+            if self._played:
+                self._played.note_seek()
+            self._has_ended = False
 
     def samples(self) -> int:
         """How many have gone into spectra, or wait to."""
-        with self._lock:
-            return self._earlier_samples + int(self._chain.psd.items_in())
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Give no frames and leave the flowgraph alone, then begin a new epoch."""
-        with self._lock:
-            self._pauses += 1
-        try:
-            with self._swapping, self._lock:
-                self._mute(self._told or self._chain.tuning)
-            yield
-        finally:
-            with self._lock:
-                self._pauses -= 1
-
-    def renew(self) -> None:
-        """Make the changes that are due. Only if paused, with the flowgraph stopped."""
-        told = self._told
-        if new := self._build(self._settings, told):
-            self._rewire(new, told)
+        return int(self.sink.items_in())
 
     def close(self) -> None:
-        """Make no more changes to the flowgraph."""
+        """Finish the files, and end its threads. The flowgraph may go on running."""
+        atexit.unregister(self.close)
         self._closing.set()
         self._worker.join(_CLOSE_S)
-
-    def _retune(self, **change: Any) -> None:
-        with self._lock:
-            before = self._told or self._chain.tuning
-            after = before._replace(**change)
-            check_tuning(after.center_freq, after.samp_rate)
-            if after != before:
-                self._mute(after)
-
-    def _mute(self, next_tuning: Tuning) -> None:
-        self._told = next_tuning._replace(changes=0)
-        self._chain.mute()
-        self._mailbox.clear()
-
-    def _wire(self, join: Callable[..., None], chain: Chain) -> None:
-        for path in chain.paths:
-            join(*(self if end is None else end for end in path))
+        for part in (self._listener, self._details, self._captures):
+            part.close()
 
     def _work(self) -> None:
         counts: deque[tuple[float, int]] = deque(maxlen=_METER_POLLS)
@@ -162,82 +211,84 @@ class Analyzer(gr.hier_block2):
             counts.append((time.monotonic(), self.samples()))
             (then, earlier), (now, count) = counts[0], counts[-1]
             self._rate = (count - earlier) / (now - then) if now > then else 0.0
-            if self._may_swap():
-                self._follow_requests()
+            with self._working:
+                self._follow_settings()
+                self._collect()
 
-    def _follow_requests(self) -> None:
-        old, settings, told = self._chain, self._settings, self._told
-        if not told and old.suits(settings):
-            if settings != old.settings:
-                old.adjust(settings)
+    def _plan(self, settings: Settings) -> tuple[Any, ...]:
+        source, scan = self._source, ScanSettings(settings.nfft, settings.overlap)
+        averages = scan.averages_for(source.samples if source else None)
+        if source and source.span:
+            averages = min(averages, _DWELL_AVERAGES)
+        return (
+            settings.nfft,
+            settings.nfft - scan.hop,
+            window_spec(settings.window),
+            settings.averages
+            * (settings.persistence and not (source and source.tunings)),
+            averages * needs_detector(settings),
+        )
+
+    def _follow_settings(self) -> None:
+        if (settings := self._settings) == self._applied:
             return
-        new = self._build(settings, told)
-        with self._swapping:
-            if new and self._may_swap():
-                self._swap(new, told)
-
-    def _may_swap(self) -> bool:
-        # lock() on a block that is in no flowgraph would crash.
-        is_free = not self._pauses and not self._closing.is_set()
-        return is_free and self._chain.sink.is_running
-
-    def _build(self, settings: Settings, told: Tuning | None) -> Chain | None:
-        tuning = told or self._chain.tuning._replace(changes=0)
+        serial, plan = max(self._by_serial) + 1, self._plan(settings)
         try:
-            return Chain(self._stream, settings, tuning, self._mailbox)
+            if plan == self._plan(self._applied):
+                self.sink.set_focus(_focus(serial, settings))
+            else:
+                self.sink.set_plan(analyzer_sink.plan(*plan), _focus(serial, settings))
         except (ValueError, RuntimeError, MemoryError) as error:
-            self._withdraw(settings, _reason(error))
-            return None
+            if self._settings is settings:
+                self._settings = self._applied
+            self._problem = str(error) or "out of memory"  # a MemoryError has no text
+        else:
+            self._by_serial[serial] = self._applied = settings
+            self._lengthen_dwell(settings)
 
-    def _withdraw(self, settings: Settings, problem: str) -> None:
-        """Stay with the chain's settings, unless still others have been asked for."""
-        if self._settings is settings:
-            self._settings = self._chain.settings
-        self._problem = problem
+    def _lengthen_dwell(self, settings: Settings) -> None:
+        if self._source:
+            nfft, overlap, *_, averages = self._plan(settings)
+            segments = max(_DWELL_SPECTRA * averages, 1)
+            self._source.set_least_dwell(segments * (nfft - overlap) + overlap)
 
-    def _swap(self, new: Chain, told: Tuning | None) -> None:
-        old = self._chain
-        if fault := self._restart(lambda: self._rewire(new, told)):
-            # As when a GPU has room for the new blocks, but not for their rings.
-            if again := self._restart(lambda: self._go_back(old, told)):
-                fault = f"the flowgraph did not start again: {again}"
-            self._withdraw(new.settings, fault)
-        # GNU Radio does not keep Python's sinks alive, and under another's lock() they
-        # may still be running.
-        self._retired = old if old.sink.is_running else None
+    def _collect(self) -> None:
+        is_over = self.sink.has_ended() or bool(self.sink.error())
+        readings = self.sink.take_readings()
+        for reading in readings:
+            self._by_serial = {
+                k: v for k, v in self._by_serial.items() if k >= reading.serial
+            }
+            frame = frame_of(reading, self._by_serial[reading.serial], self._buffer)
+            self._put(self._overlays.add(frame, reading.first_spectrum, reading.spectra))
+        if counts := self.sink.take_clip_counts():
+            self._clip_counts += counts
+            self._clipped = clipping.share_of(self._clip_counts)
+        if is_over and (readings or not self._has_ended):
+            self._put(self._overlays.finish())
+            if self._stitcher and (last := self._stitcher.finish()):
+                self._mailbox.put(last)
+            self._captures.end_stream()
+        self._has_ended = is_over
 
-    def _restart(self, change: Callable[[], None]) -> str:
-        """Make a change under lock(). Says why the flowgraph did not go on, if so."""
-        lock_flowgraph(self.to_hier_block2())
-        change()
-        try:
-            unlock_flowgraph(self.to_hier_block2())
-        except (RuntimeError, MemoryError) as error:
-            return _reason(error)
-        return ""
-
-    def _go_back(self, old: Chain, told: Tuning | None) -> None:
-        self._wire(self.disconnect, self._chain)
-        self._wire(self.connect, old)
-        with self._lock:
-            self._told = self._told or told
-            self._earlier_samples -= old.psd.items_in()
-            self._chain = old
-
-    def _rewire(self, new: Chain, told: Tuning | None) -> None:
-        old = self._chain
-        self._wire(self.disconnect, old)
-        self._wire(self.connect, new)
-        with self._lock:
-            if self._told is told:
-                self._told = None
-            if not self._told and not told and old.tuning[:2] != new.planned[:2]:
-                self._told = old.tuning._replace(changes=0)  # a tag came meanwhile
-            if self._told:
-                new.mute()
-            self._earlier_samples += old.psd.items_in()
-            self._chain = new
+    def _put(self, frames: list[Frame]) -> None:
+        for frame in frames:
+            if shown := (self._stitcher.add(frame) if self._stitcher else frame):
+                self._mailbox.put(shown)
 
 
-def _reason(error: Exception) -> str:
-    return str(error) or "out of memory"  # a MemoryError has no text
+def computed(settings: Settings) -> Settings:
+    """Those that a recording is computed again for: all but what follows the view."""
+    usual = _DEFAULTS
+    return replace(
+        settings,
+        min_db=usual.min_db,
+        max_db=usual.max_db,
+        span=usual.span,
+        band=usual.band,
+    )
+
+
+def _focus(serial: int, settings: Settings) -> Any:
+    levels = settings.min_db, settings.max_db
+    return analyzer_sink.focus(serial, levels, settings.span, settings.band)

@@ -6,6 +6,7 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gnuradio import gr
@@ -14,8 +15,9 @@ from .. import clipping, interrupts
 from ..errors import GpudspError, block_errors
 from ..sources import Source
 from ..sources.formats import times
-from .feed import Frame, Settings, Status
-from .processing import Analyzer
+from .feed import Detail, Frame, Settings, Status
+from .orders import Order, Trigger
+from .processing import Analyzer, computed
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +27,21 @@ _CLOSE_S = 10.0  # a lost radio's driver may never return
 
 
 class Session:
-    """Runs until it is closed. A thread of its own does all that may have to wait."""
+    """Runs until it is closed. A thread of its own does all that may have to wait.
+
+    `orders` are carried out before the first sample.
+    """
+
+    is_remote = False
 
     @interrupts.held()
-    def __init__(self, source: Source, settings: Settings, device: str) -> None:
+    def __init__(
+        self,
+        source: Source,
+        settings: Settings,
+        device: str,
+        orders: Sequence[Order] = (),
+    ) -> None:
         self._source = source
         self._graph = gr.top_block()
         with block_errors():
@@ -38,9 +51,11 @@ class Session:
                 settings,
                 source.sample_type.name,
                 device,
-                source.period,
+                source,
             )
         self._graph.connect(*source.path(), self._analyzer)
+        for order in orders:
+            self._analyzer.order(order)
         try:
             source.start()
             self._graph.start()
@@ -50,6 +65,8 @@ class Session:
         self._controls: dict[str, float] = {}
         self._problem = ""
         self._has_ended = False
+        self._played_with: Settings = computed(settings)  # from the last seek on
+        self._is_hurried = False  # as a recording is that is computed again
         self._logged, self._reminder_at = "", 0.0
         self._closing = threading.Event()
         self._worker = threading.Thread(target=self._work, name="session", daemon=True)
@@ -70,6 +87,7 @@ class Session:
             counts_overflows=source.counts_overflows,
             front_end=source.front_end,
             problem=source.fault() or source.problem() or status.problem or self._problem,
+            failed=status.failed or bool(source.fault()),
             tuner=source.tuner,
             position=source.elapsed(),
             duration=source.duration,
@@ -89,6 +107,18 @@ class Session:
         if self._source.has_control(name) and math.isfinite(value):
             self._controls[name] = value
 
+    def order(self, order: Order) -> None:
+        """Ask for something. `Status.news` tells of a refusal."""
+        self._analyzer.order(order)
+
+    def trigger(self) -> Trigger:
+        """As last ordered."""
+        return self._analyzer.trigger()
+
+    def take_detail(self) -> Detail | None:
+        """The answer to the latest `Look` that was computed, once."""
+        return self._analyzer.take_detail()
+
     @interrupts.held()
     def close(self) -> None:
         """Stop, and release everything."""
@@ -97,60 +127,69 @@ class Session:
         self._worker.join(_CLOSE_S)
 
     def _work(self) -> None:
-        while not self._closing.wait(_POLL_S):
+        while not self._closing.wait(min(_POLL_S, self._source.poll_seconds)):
             if self._source.poll():
-                with self._analyzer.paused():
-                    self._follow_tuning()
+                self._analyzer.restart()
             if self._controls and not self._source.is_lost:
                 name = next(iter(self._controls))
                 self._apply(name, self._controls.pop(name))
-            self._log_news()
-        self._analyzer.close()
+            status = self.status()
+            self._log_news(status)
+            if status.ended and status.duration is not None and not status.failed:
+                self._compute_again()
         self._graph.stop()
         self._graph.wait()
+        self._analyzer.close()
         self._graph.disconnect_all()
         self._source.close()
 
-    def _log_news(self) -> None:
-        status = self.status()
+    def _log_news(self, status: Status) -> None:
         if status.ended and not self._has_ended:
             self._has_ended = True
             try:
                 self._source.check_end()
             except GpudspError as error:
                 self._problem = str(error)
-        # A lost source says so itself, before it calls a driver that may never return.
-        if status.problem not in ("", self._logged) and not self._source.is_lost:
+        # A lost source says so itself, before it calls a driver that may never return. A
+        # failure is the error of whoever runs this.
+        is_told = self._source.is_lost or status.failed
+        if status.problem not in ("", self._logged) and not is_told:
             log.warning("%s %s", times.now(), status.problem)
         self._logged = status.problem
         if status.clipped and time.monotonic() >= self._reminder_at:
             log.warning("%s %s", times.now(), clipping.warning(status.clipped))
             self._reminder_at = time.monotonic() + _REMIND_S
 
-    def _follow_tuning(self) -> None:
-        self._analyzer.set_samp_rate(self._source.rate)
-        self._analyzer.set_center_freq(self._source.centre or 0.0)
+    def _compute_again(self) -> None:
+        if computed(self.settings()) != self._played_with:
+            self._apply("position", 0, is_again=True)
 
-    def _apply(self, name: str, value: float) -> None:
+    def _apply(self, name: str, value: float, is_again: bool = False) -> None:
         source = self._source
         if name == "loop":
             source.control(name, value)
-            if not (value and self._analyzer.status().ended):
+            if not (value and (self._is_hurried or self._analyzer.status().ended)):
                 return
-        with self._analyzer.paused():
-            try:
-                if name in ("position", "loop"):
-                    # The recording may have ended, or be about to.
-                    self._graph.stop()
-                    self._graph.wait()
+        try:
+            if name in ("position", "loop"):
+                self._play_from(name, value, is_again)
+            else:
+                try:
                     source.control(name, value)
-                    self._analyzer.renew()
-                    self._graph.start()
-                else:
-                    try:
-                        source.control(name, value)
-                    finally:  # a refusal leaves it at the nearest value
-                        self._follow_tuning()
-                self._problem = ""
-            except (GpudspError, ValueError, RuntimeError) as error:
-                self._problem = str(error)
+                finally:  # a refusal leaves it at the nearest value
+                    self._analyzer.restart()
+            self._problem = ""
+        except (GpudspError, ValueError, RuntimeError) as error:
+            self._problem = str(error)
+
+    def _play_from(self, name: str, value: float, is_again: bool) -> None:
+        """The recording may have ended, or be about to."""
+        self._graph.stop()
+        self._graph.wait()
+        self._source.control(name, value)
+        if is_again != self._is_hurried:
+            self._source.set_realtime(not is_again)
+            self._is_hurried = is_again
+        self._played_with = computed(self.settings())
+        self._analyzer.follow_seek(is_again)
+        self._graph.start()

@@ -71,6 +71,16 @@ std::vector<Value> to_vector(const py::array& values)
     return { typed.data(), typed.data() + typed.size() };
 }
 
+/// A getter for a member that is a vector. The array shares its memory.
+template <typename Owner, typename Value>
+auto as_array(std::vector<Value> Owner::*member)
+{
+    return [member](const py::object& self) {
+        const std::vector<Value>& values = self.cast<const Owner&>().*member;
+        return py::array_t<Value>(values.size(), values.data(), self);
+    };
+}
+
 double real(const std::string& argument, const py::handle& value);
 
 /// A window's name, ("kaiser", beta), or its values.

@@ -3,7 +3,6 @@
 
 #include "stream/device.h"
 
-#include <gnuradio/hier_block2.h>
 #include <gnuradio/logger.h>
 #include <gr-gpudsp/info.h>
 
@@ -42,18 +41,10 @@ void bind_common(py::module& module)
     module.def("quieten_log", [] {
         gr::logging::singleton().default_backend()->set_level(spdlog::level::critical);
     });
-    // GNU Radio's own bindings of these keep the GIL while they wait for Python's blocks.
-    const auto unlocked = py::call_guard<py::gil_scoped_release>();
     module.def(
         "check_device",
         [](const std::string& name) { return stream::open_device(name).handle->name(); },
-        unlocked);
-    module.def(
-        "lock_flowgraph", [](const hier_block2_sptr& part) { part->lock(); }, unlocked);
-    module.def(
-        "unlock_flowgraph",
-        [](const hier_block2_sptr& part) { part->unlock(); },
-        unlocked);
+        py::call_guard<py::gil_scoped_release>());
 }
 
 } // namespace

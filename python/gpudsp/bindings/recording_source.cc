@@ -82,7 +82,8 @@ GPUDSP_BINDING(recording_source)
                 self.seek(whole("sample", sample));
             },
             py::arg("sample"))
-        .def("set_loop", &recording_source::set_loop, py::arg("loop"));
+        .def("set_loop", &recording_source::set_loop, py::arg("loop"))
+        .def("set_realtime", &recording_source::set_realtime, py::arg("realtime"));
 }
 
 } // namespace gr::gpudsp::python

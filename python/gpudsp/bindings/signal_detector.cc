@@ -7,16 +7,6 @@
 namespace gr::gpudsp::python {
 namespace {
 
-/// A getter for a member that is a vector. The array shares its memory.
-template <typename Owner, typename Value>
-auto as_array(std::vector<Value> Owner::*member)
-{
-    return [member](const py::object& self) {
-        const std::vector<Value>& values = self.cast<const Owner&>().*member;
-        return py::array_t<Value>(values.size(), values.data(), self);
-    };
-}
-
 /// The cells, the spectra in all of them, and those in a row.
 py::tuple parts_of_waterfall(const waterfall& picture)
 {

@@ -2,42 +2,21 @@
 """The analyzer's display as a block in somebody else's flowgraph."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import pmt
 from gnuradio import gr
 from PyQt5.QtCore import QCoreApplication
 from PyQt5.QtWidgets import QApplication, QWidget
 
+from ...gpudsp_python import analyzer_sink
 from ...sources.controls import Tuner
 from ..feed import Settings, Status
 from ..limits import check
 from ..processing import Analyzer
 from .widget import AnalyzerWidget
 
-_PORT = pmt.intern("freq")
 _TUNER = Tuner(frequency_range=(-math.inf, math.inf))
-
-
-class _Messages(gr.basic_block):
-    """Speaks pairs of ("freq", Hz), as qtgui.freq_sink_c does."""
-
-    def __init__(self, on_frequency: Callable[[float], None]) -> None:
-        super().__init__("spectrum_sink_messages", None, None)
-        self._on_frequency = on_frequency
-        self.message_port_register_in(_PORT)
-        self.message_port_register_out(_PORT)
-        self.set_msg_handler(_PORT, self.receive)
-
-    def receive(self, message: Any) -> None:
-        is_number = pmt.is_pair(message) and pmt.is_real(pmt.cdr(message))
-        if is_number and math.isfinite(hz := pmt.to_double(pmt.cdr(message))):
-            self._on_frequency(hz)
-
-    def send(self, hz: float) -> None:
-        self.message_port_pub(_PORT, pmt.cons(_PORT, pmt.from_double(hz)))
 
 
 class _TuningAnalyzer(Analyzer):
@@ -45,7 +24,7 @@ class _TuningAnalyzer(Analyzer):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.messages = _Messages(self.set_center_freq)
+        self.messages = analyzer_sink.freq_port(self.sink)
 
     def status(self) -> Status:
         return replace(super().status(), tuner=_TUNER)

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "analyzer/block.h"
+
+#include <gnuradio/io_signature.h>
+
+namespace gr::gpudsp::analyzer {
+
+/// The message ports `freq`, with pairs of ("freq", Hz) as qtgui's sinks have them. They
+/// are not the sink's own, as the end of a block that sends to it would end it too.
+class freq_port final : public gr::block
+{
+public:
+    explicit freq_port(analyzer_sink::sptr sink)
+        : gr::block("freq_port",
+                    gr::io_signature::make(0, 0, 0),
+                    gr::io_signature::make(0, 0, 0))
+    {
+        message_port_register_in(d_name);
+        message_port_register_out(d_name);
+        set_msg_handler(d_name, [sink = std::move(sink)](const pmt::pmt_t& message) {
+            if (pmt::is_pair(message) && pmt::is_real(pmt::cdr(message)) &&
+                std::isfinite(pmt::to_double(pmt::cdr(message)))) {
+                sink->retune(pmt::to_double(pmt::cdr(message)), std::nullopt);
+            }
+        });
+    }
+
+    void send(double hertz)
+    {
+        message_port_pub(d_name, pmt::cons(d_name, pmt::from_double(hertz)));
+    }
+
+private:
+    const pmt::pmt_t d_name = pmt::intern("freq");
+};
+
+} // namespace gr::gpudsp::analyzer
