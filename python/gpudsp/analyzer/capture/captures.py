@@ -39,7 +39,7 @@ class _Pending:
 
 
 class Captures:
-    """Any thread may call it, and only `close` waits.
+    """Any thread may call it, and only `wait_for_orders` and `close` wait.
 
     An order is carried out at once, unless the buffer must be resized for it or for one
     before it. One thread does that and follows the trigger, one writes, one cuts boxes.
@@ -68,7 +68,7 @@ class Captures:
         self._ended_at: int | None = None
         self._folders: dict[str, Folder] = {}
         self._complaints: set[str] = set()
-        self._lock, self._wake = threading.Lock(), threading.Event()
+        self._lock, self._wake = threading.Condition(), threading.Event()
         self._is_closed = False
         self._writer, self._cutter = Worker("capture writer"), Worker("capture boxes")
         self._thread = threading.Thread(target=self._work, name="captures", daemon=True)
@@ -90,6 +90,11 @@ class Captures:
             orders.append((order, self._buffer.end()))
             self._follow_orders()
         self._wake.set()
+
+    def wait_for_orders(self) -> None:
+        """Until all are carried out, so that they apply from a stream's first sample."""
+        with self._lock:
+            self._lock.wait_for(lambda: not self._orders)
 
     def trigger(self) -> Trigger:
         """As last ordered."""
@@ -128,6 +133,8 @@ class Captures:
             if self._is_closed:
                 return
             self._is_closed = True
+            self._orders.clear()
+            self._lock.notify_all()
             self._end_takes()
             self._arm(Trigger())
         self._wake.set()
@@ -183,6 +190,7 @@ class Captures:
     def _follow_orders(self) -> None:
         while self._orders and not self._is_resizing and self._wanted() == self._asked:
             self._carry_out(*self._orders.popleft())
+        self._lock.notify_all()
 
     def _carry_out(self, order: _Order, now: int) -> None:
         match order:
