@@ -31,7 +31,7 @@ if HAS_QT := all(map(importlib.util.find_spec, ("PyQt5", "pyqtgraph"))):
     from PyQt5.QtCore import QEvent, QPointF, Qt
     from PyQt5.QtGui import QImage, QMouseEvent
     from PyQt5.QtTest import QSignalSpy, QTest
-    from PyQt5.QtWidgets import QApplication
+    from PyQt5.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 RATE, CENTRE = 1e6, 100e6
 USES_X = bool(shutil.which("Xvfb")) and os.environ.get("QT_QPA_PLATFORM") != "offscreen"
@@ -149,9 +149,9 @@ class WindowCase(qa.TestCase):
         self.addCleanup(context.__exit__, None, None, None)
         return value
 
-    def show(self, feed):
+    def show(self, feed, view=None):
         self.feed = feed
-        self.raise_window(self.enter(window(feed)))
+        self.raise_window(self.enter(window(feed, view)))
 
     def raise_window(self, widget):
         self.widget, self.model, self.plots = widget, widget.model, widget.plots
@@ -199,7 +199,32 @@ class WindowCase(qa.TestCase):
             QApplication.setActiveWindow(self.widget)
             QTest.keyClick(self.widget.focusWidget(), key, modifier or Qt.NoModifier)
 
+    def reveal(self, field):
+        """Unfolds its section, as a user must."""
+        for section in self.widget.side_panel.sections.values():
+            if section.isAncestorOf(field) and not section.body.isVisible():
+                QTest.mouseClick(section.heading, Qt.LeftButton)
+                QApplication.processEvents()
+
+    def push(self, button):
+        self.reveal(button)
+        self.assertTrue(button.isVisible() and button.isEnabled())
+        QTest.mouseClick(button, Qt.LeftButton)
+
+    def answer(self, path):
+        """Gives the open file dialog a path."""
+        (dialog,) = [d for d in self.widget.findChildren(QFileDialog) if d.isVisible()]
+        QTest.qWaitForWindowExposed(dialog, 1000 * qa.WAIT_SECONDS)
+        QApplication.setActiveWindow(dialog)
+        self.type_in(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
+        QApplication.setActiveWindow(self.widget)
+
+    def notice(self):
+        notice = self.widget.status_bar.notice
+        return notice.text() if notice.isVisible() else ""
+
     def type_in(self, field, text):
+        self.reveal(field)
         field.setFocus()
         field.selectAll()
         QTest.keyClicks(field, text)
@@ -207,12 +232,14 @@ class WindowCase(qa.TestCase):
 
     def choose(self, choice, text):
         """Steps through a list to an entry, as the arrow keys do."""
+        self.reveal(choice)
         steps = choice.findText(text) - choice.currentIndex()
         for _ in range(abs(steps)):
             QTest.keyClick(choice, Qt.Key_Down if steps > 0 else Qt.Key_Up)
         self.assertEqual(choice.currentText(), text)
 
     def tick(self, switch):
+        self.reveal(switch)
         QTest.mouseClick(
             switch, Qt.LeftButton, pos=QPointF(6, switch.height() / 2).toPoint()
         )

@@ -8,14 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from PyQt5 import sip
-from PyQt5.QtCore import QTimer
-from PyQt5.QtGui import QKeySequence
-from PyQt5.QtWidgets import QApplication, QShortcut
+from PyQt5.QtCore import Qt, QTimer
+from PyQt5.QtWidgets import QApplication
 
 from ... import interrupts
 from ...errors import printable
 from ..feed import Feed, Settings
-from . import preferences
+from . import commands, preferences
+from .commands import Command
+from .fields import plain
 from .widget import AnalyzerWidget
 
 
@@ -33,22 +34,26 @@ def window(feed: Feed, view: preferences.View | None = None) -> Iterator[Analyze
 def run(make_feed: Callable[[Settings], Feed], overrides: Mapping[str, Any]) -> int:
     """Show a feed until the window closes or a signal comes; return the exit status.
 
-    `make_feed` gets the remembered settings with `overrides` on top.
+    `make_feed` gets the remembered settings with `overrides` on top. A server's
+    settings are its own, and are not remembered.
     """
-    settings, view = preferences.load()
+    stored, view = preferences.load()
+    settings = stored
     if overrides.keys() & {"min_db", "max_db"}:
         settings = replace(settings, min_db=Settings.min_db, max_db=Settings.max_db)
         view.autoscale = False
     with closing(make_feed(replace(settings, **overrides))) as feed:
         application = QApplication.instance() or QApplication(["gpudsp"])
         with interrupts.handled(_quit_soon), window(feed, view) as widget:
-            widget.setWindowTitle(f"{printable(feed.status().source)} - gpudsp")
-            QShortcut(QKeySequence("Ctrl+Q"), widget).activated.connect(application.quit)
+            widget.setWindowTitle(f"{plain(feed.status().source)} - gpudsp")
+            quitting = Command("Quit", "Ctrl+Q", application.quit).action()
+            quitting.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
+            commands.install(widget, [quitting])
             widget.resize(1280, 720)
             widget.show()
             status = application.exec()
         try:
-            preferences.save(feed.settings(), view)
+            preferences.save(stored if feed.is_remote else feed.settings(), view)
         except OSError as error:
             print(f"gpudsp: settings not saved: {printable(str(error))}", file=sys.stderr)
     return status

@@ -1,17 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The tool bar's buttons and the keyboard's shortcuts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from PyQt5.QtCore import Qt
 from PyQt5.QtGui import QKeySequence
-from PyQt5.QtWidgets import QAction, QToolBar, QWidget
+from PyQt5.QtWidgets import QAction, QApplication, QMenu, QToolBar, QToolButton, QWidget
 
-MOUSE_HELP = (
-    "Click: marker.  Double-click: tune.  Drag: pan.  Wheel: zoom.  "
-    "Right-drag or Shift-drag: band power.  Axes and the colour bar drag and zoom too."
-)
+from .fields import Decibels, Entry, return_focus
 
 
 class Command(NamedTuple):
@@ -20,28 +17,58 @@ class Command(NamedTuple):
     run: Callable[[], object]
     checkable: bool = False
 
+    def action(self) -> "Action":
+        return Action(self)
 
-def install(
-    owner: QWidget, groups: list[list[Command]], keys_only: list[Command]
-) -> tuple[QToolBar, dict[str, QAction]]:
-    """Shortcuts work only within `owner`, so that several can share a window."""
-    bar, actions = QToolBar(), {}
-    for command in sum(groups, keys_only):
-        action = actions[command.text] = QAction(command.text, owner)
-        action.setCheckable(command.checkable)
-        action.setShortcuts([QKeySequence(key) for key in command.keys.split()])
-        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.setToolTip(f"{command.text} ({command.keys.split()[0]})")
-        action.triggered.connect(lambda _, run=command.run: run())
+
+class Action(QAction):
+    """Its keys work only within the widget that has it, so several can share a window."""
+
+    def __init__(self, command: Command) -> None:
+        super().__init__(command.text)
+        self.setCheckable(command.checkable)
+        self.setShortcuts([QKeySequence(key) for key in command.keys.split()])
+        self.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._run = command.run
+        self.triggered.connect(self._carry_out)
+        self.set_refusal("")
+
+    def set_refusal(self, why_not: str) -> None:
+        """With a reason it is off, and its tip gives that reason."""
+        self.setEnabled(not why_not)
+        self.setToolTip(why_not or f"{self.text()} ({self.shortcut().toString()})")
+
+    def _carry_out(self) -> None:
+        # A button takes no focus, so an entry that was just typed has yet to report.
+        if isinstance(entry := QApplication.focusWidget(), Entry | Decibels):
+            return_focus(entry)
+        self._run()
+
+
+def install(owner: QWidget, commands: Iterable[Command | Action]) -> dict[str, Action]:
+    """The actions, by their text."""
+    actions = [each.action() if isinstance(each, Command) else each for each in commands]
+    for action in actions:
+        action.setParent(owner)
         owner.addAction(action)
+    return {action.text(): action for action in actions}
+
+
+def tool_bar(
+    actions: dict[str, Action], groups: list[list[str]], menus: dict[str, list[str]]
+) -> QToolBar:
+    """Each group names its actions and menus, and each menu its actions."""
+    bar = QToolBar()
     for group in groups:
-        bar.addActions([actions[command.text] for command in group])
+        for name in group:
+            if name not in menus:
+                bar.addAction(actions[name])
+                continue
+            menu = QMenu(name, bar)
+            menu.addActions([actions[each] for each in menus[name]])
+            bar.addAction(menu.menuAction())
+            button = bar.widgetForAction(menu.menuAction())
+            assert isinstance(button, QToolButton)
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         bar.addSeparator()
-    return bar, actions
-
-
-def help_text(actions: dict[str, QAction]) -> str:
-    keys = (
-        f"{action.shortcut().toString()}: {text}." for text, action in actions.items()
-    )
-    return f"{MOUSE_HELP}\n{'  '.join(keys)}"
+    return bar

@@ -24,7 +24,7 @@ from PyQt5.QtWidgets import (
     QWidget,
 )
 
-from ... import quantities
+from ... import flag_types, quantities
 from ...errors import brief, printable
 from . import theme
 
@@ -34,6 +34,15 @@ _PASSING = Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReas
 def plain(text: str, most: int = 300) -> str:
     """A text of any length from a file or a server, as one short line."""
     return printable(brief(text, most))
+
+
+def duration(seconds: float, digits: int = 6) -> str:
+    """As `Duration` reads it."""
+    if 0 < seconds < 1e-3:
+        return f"{seconds * 1e6:.{digits}g} us"
+    if 0 < seconds < 1:
+        return f"{seconds * 1e3:.{digits}g} ms"
+    return f"{seconds:.{digits}g} s"
 
 
 def label(text: str = "", role: str = "") -> QLabel:
@@ -68,7 +77,7 @@ def button(text: str, tip: str = "") -> QToolButton:
     return made
 
 
-def _return_focus(field: QWidget) -> None:
+def return_focus(field: QWidget) -> None:
     """The window's keys work only while something in it has the focus."""
     owner = field.parentWidget()
     while owner and not owner.focusProxy():
@@ -95,14 +104,11 @@ class Form(QFormLayout):
         self.setContentsMargins(0, 0, 0, 0)
         self.setVerticalSpacing(4)
 
-    def heading(self, text: str) -> None:
-        self.addRow(label(text.upper(), "heading"))
-
-    def field(self, text: str, widget: QWidget, tip: str = "") -> None:
-        name = label(text, "dim")
+    def field(self, text: str | QCheckBox, widget: QWidget, tip: str = "") -> None:
+        name = label(text, "dim") if isinstance(text, str) else text
         name.setFixedWidth(72)
         widget.setToolTip(tip)
-        widget.setAccessibleName(text)
+        widget.setAccessibleName(name.text())
         widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.addRow(name, widget)
 
@@ -129,6 +135,8 @@ class _Heading(QToolButton):
 
 class Section(QWidget):
     """A `form` that a click on its `heading` folds away. It begins folded."""
+
+    said = pyqtSignal(str)  # a message for the user
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -212,7 +220,7 @@ class Decibels(QDoubleSpinBox):
         self.setKeyboardTracking(False)
         self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.valueChanged.connect(self.chosen.emit)
-        self.editingFinished.connect(lambda: _return_focus(self))
+        self.editingFinished.connect(lambda: return_focus(self))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -267,7 +275,7 @@ class Entry(QLineEdit):
             self.refused.emit(str(error))
         else:
             self.chosen.emit(value)
-        _return_focus(self)
+        return_focus(self)
 
 
 class Quantity(Entry):
@@ -277,3 +285,10 @@ class Quantity(Entry):
         super().__init__(
             quantities.parse, lambda value: quantities.show(value, unit), nothing
         )
+
+
+class Duration(Entry):
+    """Takes `2.5`, `300ms` or `5min`."""
+
+    def __init__(self, nothing: str = "") -> None:
+        super().__init__(flag_types.seconds, duration, nothing)

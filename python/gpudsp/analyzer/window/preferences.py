@@ -5,17 +5,19 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..feed import Settings
-from ..limits import MOST_DB, check
+from ..limits import MOST_DB, check, check_order
+from ..orders import Listen, Storage, Trigger
 from .traces import NAMES
 
 VERSION = 1
 MOST_SECONDS = 3600.0
 MOST_OFFSET_DB = 300.0
+MASK_TRACES = ("average", "max")
 
 
 @dataclass
@@ -31,6 +33,15 @@ class View:
     delta: bool = False
     colours: tuple[float, ...] = (-100.0, -20.0)  # the waterfall's levels, in dBFS
     autoscale: bool = True  # at each new RBW, until the levels are set by hand
+    row_peaks: bool = False
+    zero_span: bool = False
+    unfolded: tuple[str, ...] = ("Source", "Analysis", "Traces")  # sections of the panel
+    mask_trace: str = "average"
+    mask_offset_db: float = 20.0  # single segments of noise reach 15 dB over its average
+    # As chosen in the window: with no mask, not armed, and with no frequency.
+    trigger: Trigger = field(default_factory=Trigger)
+    storage: Storage = field(default_factory=Storage)
+    listen: Listen = field(default_factory=Listen)
 
 
 def _check_view(view: View) -> None:
@@ -40,6 +51,8 @@ def _check_view(view: View) -> None:
         and 0 <= view.average_seconds <= MOST_SECONDS
         and 0 <= view.decay_seconds <= MOST_SECONDS
         and abs(view.offset_db) <= MOST_OFFSET_DB
+        and view.mask_trace in MASK_TRACES
+        and abs(view.mask_offset_db) <= MOST_OFFSET_DB
         and -MOST_DB <= low <= high - 1 < MOST_DB
     ):
         raise ValueError(view)
@@ -60,7 +73,7 @@ def save(settings: Settings, view: View) -> None:
 
 
 def load() -> tuple[Settings, View]:
-    """What is stored, less the zoom, with the default for each unusable value."""
+    """What is stored, less zoom and band, with the default for each unusable value."""
     try:
         stored = json.loads(path().read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -69,10 +82,11 @@ def load() -> tuple[Settings, View]:
         return Settings(), View()
     settings = _restored(Settings(), stored.get("settings"), check)
     view = _restored(View(), stored.get("view"), _check_view)
-    return replace(settings, span=Settings().span), view
+    view.listen = replace(view.listen, frequency=None)
+    return replace(settings, span=Settings.span, band=Settings.band), view
 
 
-_Choices = TypeVar("_Choices", Settings, View)
+_Choices = TypeVar("_Choices", Settings, View, Trigger, Storage, Listen)
 
 
 def _restored(
@@ -81,7 +95,7 @@ def _restored(
     if not isinstance(stored, dict):
         return choices
     # Twice, since min_db may be allowed only once max_db is in.
-    for name in [field.name for field in fields(choices)] * 2:
+    for name in [each.name for each in fields(choices)] * 2:
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             changed = replace(
                 choices, **{name: _like(getattr(choices, name), stored[name])}
@@ -93,6 +107,10 @@ def _restored(
 
 def _like(model: Any, value: Any) -> Any:
     """`value` from JSON, as the type of `model`."""
+    if isinstance(model, Trigger | Storage | Listen):
+        return _restored(model, value, check_order)  # type: ignore[type-var]
+    if model is None:  # a number that may be left out
+        return None if value is None else _like(0.0, value)
     if isinstance(model, tuple) and isinstance(value, list):
         return tuple(_like(model[0], each) for each in value)
     if type(value) is type(model) or (type(model), type(value)) == (float, int):

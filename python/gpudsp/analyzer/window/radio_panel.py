@@ -6,11 +6,10 @@ from functools import partial
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QWidget
 
-from ...errors import printable
 from ...sources.controls import FrontEnd
 from ...sources.receiver import STAGE
 from ..feed import Feed
-from .fields import Choice, Decibels, Form, Quantity, Switch
+from .fields import Choice, Decibels, Form, Quantity, Switch, plain
 
 _MOST_NAMES = 16  # a server could send any number
 
@@ -24,12 +23,12 @@ class RadioPanel(QWidget):
         super().__init__()
         self.shape = shape_of(radio)
         antennas, has_bandwidth, has_agc, stages = self.shape
-        self.antenna = Choice(dict(enumerate(map(printable, antennas))))
+        self.antenna = Choice({n: plain(name, 40) for n, name in enumerate(antennas)})
         self.bandwidth, self.agc = Quantity("Hz"), Switch("Automatic gain")
         self.stages = {name: Decibels() for name in stages}
         form = Form(self)
         for name, field in self.stages.items():
-            form.field(printable(name), field, "One stage of the gain")
+            form.field(plain(name, 40), field, "One stage of the gain")
             field.chosen.connect(partial(feed.control, STAGE + name))
         if has_agc:
             form.addRow(self.agc)
@@ -47,7 +46,7 @@ class RadioPanel(QWidget):
             self.antenna.show_value(antennas.index(radio.antenna))
         self.bandwidth.show_value(radio.bandwidth or 0.0)
         self.agc.show_value(bool(radio.agc))
-        for name, db, least, most in radio.stages:
+        for name, db, least, most in radio.stages[:_MOST_NAMES]:
             if name in self.stages:
                 self.stages[name].show_value(db, (least, most))
 

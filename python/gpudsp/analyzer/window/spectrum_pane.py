@@ -1,35 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Draws the persistence view, the traces and the markers."""
+"""Draws the persistence view, the traces, the mask and the markers."""
 
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg  # type: ignore[import-untyped]
 from PyQt5.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt5.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 
 from ..feed import Floats
 from . import theme
 from .axes import Axis, FrequencyAxis
-from .band import Band, decibels, pool
+from .band import Band, Span, decibels, pool
+from .mask_editor import MaskEditor
 from .model import Model
+from .painting import polyline, tinted
 from .pane import Pane, image_of
 
 _OCCUPANCY_HEIGHT = 30  # pixels, for a bin that is always flagged
 _WIDEST_COLUMN = 8  # pixels
-
-
-def _colour(name: str, alpha: int) -> QColor:
-    colour = QColor(name)
-    colour.setAlpha(alpha)
-    return colour
-
-
-def _polyline(x: Any, y: Any) -> QPolygonF:
-    line: QPolygonF = pg.functions.create_qpolygonf(len(x))
-    points = pg.functions.ndarray_from_qpolygonf(line)
-    points[:, 0], points[:, 1] = x, y
-    return line
 
 
 class SpectrumPane(Pane):
@@ -39,6 +27,8 @@ class SpectrumPane(Pane):
         self.frequency_axis = FrequencyAxis("bottom", 72)
         self.level_axis = Axis("left", 26)
         self.notes: list[str] = []  # the markers' readings
+        self.channel: Span | None = None  # that is heard
+        self.mask_editor = MaskEditor(self, model)
         self.frames_painted = 0
         self._painted: object = None
         self._font = QFont("monospace")
@@ -48,6 +38,24 @@ class SpectrumPane(Pane):
     def y_of(self, level: Any) -> Any:
         low, high = self.levels()
         return (high - level) * (self.height() / (high - low))
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if self._is_drawing():
+            event.accept()
+            self.mask_editor.click(event)
+        else:
+            super().mouseClickEvent(event)
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        if self._is_drawing() and is_plain and axis is None:
+            event.accept()
+            self.mask_editor.drag(event)
+        else:
+            super().mouseDragEvent(event, axis)
+
+    def _is_drawing(self) -> bool:
+        return self.mask_editor.is_editing and self._model.traces is not None
 
     def paint(self, painter: QPainter, *_: object) -> None:
         self.frames_painted += self._model.frame is not self._painted
@@ -65,6 +73,9 @@ class SpectrumPane(Pane):
                 if name in self._model.view.traces:
                     self._paint_trace(painter, traces.band, name, traces.power[name])
             power = traces.power[self._model.view.marker_trace]
+            self.mask_editor.paint(painter)
+            self._paint_span(painter, self.channel, theme.CHANNEL)
+            self._paint_span(painter, self._model.markers.span, theme.ACCENT)
             self._paint_markers(painter, traces.band, power)
             self._paint_notes(painter)
         painter.restore()
@@ -89,7 +100,7 @@ class SpectrumPane(Pane):
 
     def _paint_grid(self, painter: QPainter) -> None:
         width, height = self.width(), self.height()
-        painter.setPen(QPen(_colour(theme.TEXT, 26), 0))
+        painter.setPen(QPen(tinted(theme.TEXT, 26), 0))
         for hz in self.frequency_axis.tickValues(*self.span(), width)[0][1]:
             painter.drawLine(QLineF(self.x_of(hz), 0, self.x_of(hz), height))
         for level in self.level_axis.tickValues(*self.levels(), height)[0][1]:
@@ -99,8 +110,8 @@ class SpectrumPane(Pane):
         bars = pool(occupancy, band.fractions(self.span()), self.columns())
         y = np.full((len(bars), 3), self.height() + 1)
         y[:, 1] -= bars * _OCCUPANCY_HEIGHT
-        painter.setPen(QPen(_colour(theme.FLAG, 110), 0))
-        painter.drawPolyline(_polyline(np.arange(len(bars)).repeat(3), y.ravel()))
+        painter.setPen(QPen(tinted(theme.FLAG, 110), 0))
+        painter.drawPolyline(polyline(np.arange(len(bars)).repeat(3), y.ravel()))
 
     def _paint_trace(self, painter: QPainter, band: Band, name: str, power: Any) -> None:
         bins, width = band.within(self.span()), self.columns()
@@ -114,17 +125,19 @@ class SpectrumPane(Pane):
         y = self.y_of(decibels(power)).clip(-self.height(), 2 * self.height())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(
-            QPen(_colour(theme.TRACES[name], 150 if name == "live" else 255), 0)
+            QPen(tinted(theme.TRACES[name], 150 if name == "live" else 255), 0)
         )
-        painter.drawPolyline(_polyline(x, y))
+        painter.drawPolyline(polyline(x, y))
+
+    def _paint_span(self, painter: QPainter, span: Span | None, colour: str) -> None:
+        if span:
+            left, right = (min(max(self.x_of(hz), -2), self.width() + 2) for hz in span)
+            painter.setPen(QPen(tinted(colour, 150), 0))
+            painter.setBrush(tinted(colour, 28))
+            painter.drawRect(QRectF(left, -1, right - left, self.height() + 2))
 
     def _paint_markers(self, painter: QPainter, band: Band, power: Floats) -> None:
         markers = self._model.markers
-        if markers.span:
-            left, right = map(self.x_of, markers.span)
-            painter.setPen(QPen(_colour(theme.ACCENT, 150), 0))
-            painter.setBrush(_colour(theme.ACCENT, 28))
-            painter.drawRect(QRectF(left, -1, right - left, self.height() + 2))
         for number, index in markers.bins(band).items():
             x = self.x_of(band.hz(index))
             y = min(max(self.y_of(float(decibels(power[index]))), 26), self.height())
@@ -141,6 +154,6 @@ class SpectrumPane(Pane):
         text, flags = "\n".join(self.notes), int(Qt.AlignmentFlag.AlignLeft)
         box = painter.boundingRect(self.rect(), flags, text)
         box.moveTopRight(QPointF(self.width() - 14, 10))
-        painter.fillRect(box.adjusted(-8, -4, 8, 4), _colour(theme.WINDOW, 215))
+        painter.fillRect(box.adjusted(-8, -4, 8, 4), tinted(theme.WINDOW, 215))
         painter.setPen(QColor(theme.TEXT))
         painter.drawText(box, flags, text)

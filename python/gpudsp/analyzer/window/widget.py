@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The widget that draws a `Feed`."""
+"""The widget that draws a `Feed`: it lays out the window's parts and joins them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,22 +7,41 @@ from functools import partial
 from typing import Any
 
 from PyQt5.QtCore import Qt, QTimer
-from PyQt5.QtWidgets import QFileDialog, QGridLayout, QScrollArea, QVBoxLayout, QWidget
+from PyQt5.QtWidgets import QGridLayout, QWidget
 
-from ...errors import GpudspError, printable
-from ..feed import Feed
-from . import commands, export, readouts, theme
-from .commands import Command
-from .fields import loose_label
+from ..feed import Capturing, Feed
+from . import commands, dialogs, export, readouts, theme
+from .commands import Action, Command
+from .fields import Section, loose_label
+from .help_sheet import HelpSheet
+from .listen_panel import ListenPanel
+from .marker_controls import MarkerControls
+from .mask_panel import MaskPanel
 from .model import Model
+from .ordering import Ordering, is_sweep, why_no_capture
 from .plots import Plots
 from .preferences import View
-from .settings_panel import SIZES, SettingsPanel
+from .settings_panel import SettingsPanel
+from .side_panel import SidePanel
+from .signals_panel import SignalsPanel
 from .source_panel import SourcePanel
 from .status_bar import StatusBar
+from .storage_panel import StoragePanel
+from .timing import TimeControls
+from .trigger_panel import TriggerPanel
+from .zoom_controls import ZoomControls
 
-_FRAME_MS, _TEXT_MS, _SETTLE_MS = 25, 200, 120
-_PANEL_WIDTH = 226
+_FRAME_MS, _TEXT_MS = 25, 200
+_BUTTONS = [
+    ["Pause", "Clear", "Autoscale", "Full span"],
+    ["Peak", "Next peak", "Markers"],
+    ["Arm", "Capture", "Record", "Listen"],
+    ["Save", "Panel", "Help"],
+]
+_MENUS = {
+    "Markers": ["Add marker", "Delta", "Markers off"],
+    "Save": ["Save PNG", "Save CSV"],
+}
 
 
 class AnalyzerWidget(QWidget):
@@ -33,145 +52,142 @@ class AnalyzerWidget(QWidget):
     ) -> None:
         super().__init__(parent)
         self.feed = feed
-        self.model = Model(view or View())
+        self.model = model = Model(view or View())
         settings = feed.settings()
-        self.plots = Plots(self.model, (settings.min_db, settings.max_db))
+        self.plots = plots = Plots(model, (settings.min_db, settings.max_db))
+        self.timing = TimeControls(feed, model, plots)
+        self._zoom = ZoomControls(feed, model, plots)
+        self._markers = MarkerControls(model, plots.spectrum)
+        self._ordering = ordering = Ordering(feed, model.view)
         self.source_panel, self.settings_panel = SourcePanel(feed), SettingsPanel()
-        self.heading, self.status_bar = loose_label(), StatusBar()
-        self._side = QScrollArea()
-        self.tool_bar, self.commands = commands.install(self, *self._commands())
+        self.mask_panel = MaskPanel(ordering, model, plots.spectrum)
+        self.trigger_panel = TriggerPanel(ordering, self.mask_panel.from_trace)
+        self.storage_panel = StoragePanel(ordering)
+        self.listen_panel = ListenPanel(ordering, model, plots.spectrum)
+        self.signals_panel = SignalsPanel(model)
+        self.side_panel = SidePanel(model.view, self._sections())
+        self.heading, self.status_bar = loose_label(), StatusBar(feed.is_remote)
+        self.help_sheet = HelpSheet()
+        self.commands = commands.install(self, self._commands())
+        self.tool_bar = commands.tool_bar(self.commands, _BUTTONS, _MENUS)
         self._lay_out()
-
+        self._join()
+        self._refresh()
         self._timers = [
-            self._timer(_FRAME_MS, self._take),
+            self._timer(_FRAME_MS, self.timing.take),
             self._timer(_TEXT_MS, self._write),
         ]
-        self._settle = self._timer(_SETTLE_MS, self._follow_view)
-        self._settle.setSingleShot(True)
-        self.plots.moved.connect(self._settle.start)
-        self.settings_panel.setting_chosen.connect(self._set_setting)
-        self.settings_panel.view_chosen.connect(self._set_view)
-        self.source_panel.refused.connect(self._say)
-        for pane in (self.plots.spectrum, self.plots.waterfall):
-            pane.picked.connect(self._pick)
-            pane.spanned.connect(self._span)
-            pane.tuned.connect(self.source_panel.tune)
-        self.commands["Delta"].setChecked(self.model.view.delta)
-        self._refresh()
-        for timer in self._timers:
-            timer.start()
 
     def stop(self) -> None:
         """Leave the feed alone from now on."""
-        for timer in (*self._timers, self._settle):
+        for timer in self.findChildren(QTimer):
             timer.stop()
 
     def _timer(self, milliseconds: int, run: Callable[[], None]) -> QTimer:
         timer = QTimer(self)
         timer.setTimerType(Qt.TimerType.PreciseTimer)
-        timer.setInterval(milliseconds)
         timer.timeout.connect(run)
+        timer.start(milliseconds)
         return timer
 
-    def _commands(self) -> tuple[list[list[Command]], list[Command]]:
-        plots, markers = self.plots, self.model.markers
-        buttons = [
-            [
-                Command("Pause", "Space", self._refresh, checkable=True),
-                Command("Clear", "C", self.model.restart),
-                Command("Autoscale", "A", plots.autoscale),
-                Command("Full span", "F", plots.full_span),
-            ],
-            [
-                Command("Peak", "P", partial(self._search, markers.to_peak)),
-                Command("Next peak", "N", partial(self._search, markers.to_next_peak)),
-                Command("Add marker", "M", self._add_marker),
-                Command("Delta", "D", self._set_delta, checkable=True),
-                Command("Markers off", "X", self._clear_markers),
-            ],
-            [
-                Command("Save PNG", "Ctrl+S", partial(self._save, "png")),
-                Command("Save CSV", "Ctrl+E", partial(self._save, "csv")),
-            ],
-            [
-                Command(
-                    "Panel", "H", lambda: self._side.setVisible(self._side.isHidden())
-                ),
-                Command("Help", "F1 ?", self._help, checkable=True),
-            ],
+    def _sections(self) -> list[Section]:
+        time = Section("Time")
+        time.form.addRow(self.timing.panel)
+        return [
+            self.source_panel,
+            *self.settings_panel.sections,
+            time,
+            self.mask_panel,
+            self.trigger_panel,
+            self.storage_panel,
+            self.listen_panel,
+            self.signals_panel,
         ]
-        return buttons, [
-            Command("Zoom in", "+ =", partial(plots.zoom, 2)),
-            Command("Zoom out", "-", partial(plots.zoom, 0.5)),
-            Command("Pan left", "Left", partial(plots.pan, -0.2)),
-            Command("Pan right", "Right", partial(plots.pan, 0.2)),
-            Command("Smaller FFT", "[", partial(self._step_size, larger=False)),
-            Command("Larger FFT", "]", partial(self._step_size, larger=True)),
+
+    def _commands(self) -> list[Command | Action]:
+        trigger, side = self.trigger_panel, self.side_panel
+        return [
+            Command("Pause", "Space", self._pause, checkable=True),
+            Command("Clear", "C", self.model.restart),
+            *self._zoom.commands(),
+            *self.settings_panel.commands(),
+            *self._markers.commands(),
+            *self.timing.commands(),
+            self.mask_panel.draw,
+            trigger.arm,
+            trigger.capture,
+            trigger.record,
+            self.listen_panel.listen,
+            self.signals_panel.toggle,
+            Command("Save PNG", "Ctrl+S", partial(self._save, "png", self._write_png)),
+            Command("Save CSV", "Ctrl+E", partial(self._save, "csv", self._write_csv)),
+            Command("Panel", "H", lambda: side.setVisible(side.isHidden())),
+            Command("Help", "F1 ?", self._help, checkable=True),
         ]
 
     def _lay_out(self) -> None:
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setStyleSheet(theme.STYLE)
         self.heading.setContentsMargins(58, 2, 0, 0)
-        panels = QWidget()
-        column = QVBoxLayout(panels)
-        column.setContentsMargins(4, 0, 10, 0)
-        column.addWidget(self.source_panel)
-        column.addWidget(self.settings_panel)
-        column.addStretch()
-        self._side.setWidget(panels)
-        self._side.setWidgetResizable(True)
-        self._side.setFixedWidth(_PANEL_WIDTH)
-        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(0)
         grid.addWidget(self.tool_bar, 0, 0, 1, 2)
         grid.addWidget(self.heading, 1, 0)
         grid.addWidget(self.plots, 2, 0)
-        grid.addWidget(self._side, 1, 1, 2, 1)
-        grid.addWidget(self.status_bar.notice, 3, 0, 1, 2)
-        grid.addWidget(self.status_bar, 4, 0, 1, 2)
+        grid.addWidget(self.side_panel, 1, 1, 2, 1)
+        grid.addWidget(self.status_bar, 3, 0, 1, 2)
         grid.setRowStretch(2, 1)
+        # These lie over the plots, which so keep their size when a message comes.
+        self.status_bar.notice.lie_over(self.plots, self)
+        self.help_sheet.lie_over(self.plots, self)
         self.setFocusProxy(self.plots.widget(0))
         self.setFocus()
 
-    def _take(self) -> None:
-        # While paused the feed goes on merging, so no peak is lost.
-        if not self.commands["Pause"].isChecked() and (frame := self.feed.take()):
-            self.model.add(frame)
-            self.plots.redraw()
+    def _join(self) -> None:
+        self.timing.paused_changed.connect(self.commands["Pause"].setChecked)
+        self._markers.changed.connect(self._refresh)
+        self.settings_panel.setting_chosen.connect(self._set_setting)
+        self.settings_panel.view_chosen.connect(self._set_view)
+        self.signals_panel.switched.connect(partial(self._set_setting, "signals"))
+        for go_to in (self._zoom.go_to, self._markers.pick, self.listen_panel.go_to):
+            self.signals_panel.chosen.connect(go_to)
+        for pane in (self.plots.spectrum, self.plots.waterfall):
+            pane.picked.connect(self._markers.pick)
+            pane.picked.connect(self.listen_panel.pick)
+            pane.spanned.connect(self._markers.mark_band)
+            pane.tuned.connect(self.source_panel.tune)
+        self._ordering.refused.connect(self.status_bar.say)
+        for section in self.side_panel.sections.values():
+            section.said.connect(self.status_bar.say)
 
     def _write(self) -> None:
         """Text changes slowly enough to be read."""
-        status, spectrum = self.feed.status(), self.plots.spectrum
+        status, settings = self.feed.status(), self.feed.settings()
+        frame, spectrum = self.model.frame, self.plots.spectrum
+        capturing, why_not = (
+            status.capturing or Capturing(),
+            why_no_capture(status, frame),
+        )
+        self._ordering.restore(status)
         self.status_bar.show_state(status, spectrum.frames_painted)
-        self.source_panel.show_state(status, self.model.frame)
-        self.settings_panel.show_state(self.feed.settings(), self.model.view)
+        self.source_panel.show_state(status, frame)
+        self.settings_panel.show_state(settings, self.model.view, is_sweep(frame))
+        self.timing.show_state(status)
+        self.mask_panel.show_state(capturing.armed, why_not)
+        self.trigger_panel.show_state(capturing, frame, why_not)
+        self.storage_panel.show_state(capturing, why_not)
+        self.listen_panel.show_state(status.listening)
+        self.signals_panel.show_state(settings.signals, status.signals)
         self.heading.setText(readouts.view_line(self.model, spectrum.span()))
         if (notes := readouts.marker_lines(self.model)) != spectrum.notes:
             spectrum.notes = notes
             spectrum.update()
-        # A server that starts again has forgotten the view.
-        if not self._settle.isActive():
-            self._follow_view()
+        self._zoom.follow()
 
     def _refresh(self) -> None:
         self._write()
         self.plots.redraw()
-
-    def _say(self, message: str) -> None:
-        self.status_bar.say(printable(message))
-        self._write()
-
-    def _follow_view(self) -> None:
-        if traces := self.model.traces:
-            spectrum, before = self.plots.spectrum, self.feed.settings()
-            low, high = spectrum.levels()
-            span = traces.band.fractions(spectrum.span())
-            after = replace(before, min_db=low, max_db=high, span=span)
-            if after != before:
-                self.feed.configure(after)
 
     def _set_setting(self, name: str, value: Any) -> None:
         self.feed.configure(replace(self.feed.settings(), **{name: value}))
@@ -181,62 +197,18 @@ class AnalyzerWidget(QWidget):
         setattr(self.model.view, name, value)
         self._refresh()
 
-    def _set_delta(self) -> None:
-        if len(self.model.markers.hz) == 1 and self.commands["Delta"].isChecked():
-            self.model.markers.add()
-        self._set_view("delta", self.commands["Delta"].isChecked())
-
-    def _step_size(self, larger: bool) -> None:
-        now = self.feed.settings().nfft
-        if sizes := [size for size in SIZES if size != now and (size > now) == larger]:
-            self._set_setting("nfft", sizes[0 if larger else -1])
-
-    def _search(self, move: Callable[..., None], span: Any = None) -> None:
-        if (traces := self.model.traces) and traces.power:
-            power = traces.power[self.model.view.marker_trace]
-            move(power, traces.band, span or self.plots.spectrum.span())
-            self._refresh()
-
-    def _pick(self, low: float, high: float) -> None:
-        self._search(self.model.markers.to_peak, (low, high))
-
-    def _span(self, low: float, high: float) -> None:
-        first, last = self.plots.spectrum.span()
-        low, high = max(low, first), min(high, last)
-        self.model.markers.span = (low, high) if low < high else None
-        self._refresh()
-
-    def _add_marker(self) -> None:
-        markers = self.model.markers
-        if markers.add() or not markers.hz:
-            self._search(markers.to_next_peak)
-        self._refresh()
-
-    def _clear_markers(self) -> None:
-        self.model.markers.clear()
+    def _pause(self) -> None:
+        self.timing.set_paused(self.commands["Pause"].isChecked())
         self._refresh()
 
     def _help(self) -> None:
-        seconds = float("inf") if self.commands["Help"].isChecked() else 0
-        self.status_bar.say(commands.help_text(self.commands), seconds)
-        self._write()
+        self.help_sheet.show_keys(self.actions(), self.commands["Help"].isChecked())
 
-    def _save(self, kind: str) -> None:
-        dialog = QFileDialog(self, f"Save as {kind.upper()}", "", f"*.{kind}")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(kind)
-        dialog.selectFile(f"spectrum.{kind}")
-        dialog.fileSelected.connect(partial(self._write_file, kind))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+    def _save(self, kind: str, write: Callable[[str], None]) -> None:
+        dialogs.ask_to_save(self, f"spectrum.{kind}", write, self.status_bar.say)
 
-    def _write_file(self, kind: str, path: str) -> None:
-        try:
-            if kind == "png":
-                export.write_png(path, self.grab())
-            else:
-                export.write_csv(path, self.model)
-        except GpudspError as error:
-            self._say(str(error))
-        else:
-            self._say(f"Saved {path}")
+    def _write_png(self, path: str) -> None:
+        export.write_png(path, self.grab())
+
+    def _write_csv(self, path: str) -> None:
+        export.write_csv(path, self.model)

@@ -12,13 +12,15 @@ from unittest import mock
 
 from gnuradio import gr_unittest
 from gnuradio.gpudsp.analyzer.feed import Settings
+from gnuradio.gpudsp.analyzer.orders import Listen, Storage, Trigger
 from gnuradio.gpudsp.errors import GpudspError
 
 from tests import support as qa
-from tests.support.window import HAS_QT, USES_X, WindowCase
+from tests.support.window import HAS_QT, USES_X, ScriptedFeed, WindowCase
 
 if HAS_QT:
     from gnuradio.gpudsp.analyzer.window import application, preferences
+    from PyQt5.QtCore import QTimer
     from PyQt5.QtWidgets import QApplication
 
 # Says when it has drawn and when it has the keyboard, and closes its window if asked to.
@@ -53,6 +55,16 @@ demo = open_source("demo", mode=Mode(realtime=True, loop=True))
 make_feed = lambda settings: Session(demo, settings, "auto")
 sys.exit(application.run(make_feed, json.loads(sys.argv[1])))
 """
+
+FIRST_RELEASE = json.loads("""{
+"version": 1,
+"settings": {"nfft": 2048, "window": "hann", "overlap": 0.75, "averages": 8,
+  "persistence": false, "flagger": true, "min_db": -90.0, "max_db": -10.0,
+  "span": [0.0, 1.0]},
+"view": {"traces": ["min"], "average_seconds": 3.0, "decay_seconds": 0.0, "density": true,
+  "offset_db": -3.5, "marker_trace": "max", "delta": true, "colours": [-80.0, -30.0],
+  "autoscale": false}
+}""")
 
 
 class Program(WindowCase):
@@ -129,23 +141,55 @@ class Stored(WindowCase):
         super().setUp()
         self.settings = Settings(2048, "kaiser:7", 0.75, 8, False, True, 10.0, 50.0)
         self.view = preferences.View(("min",), 3.0, 0.0, True, -3.5, "max", True)
-        preferences.save(replace(self.settings, span=(0.2, 0.3)), self.view)
+        self.view.trigger = Trigger(
+            None, False, "leave", True, 2.0, 0.5, 3.0, False, True
+        )
+        self.view.storage = Storage("/data", 10**6, 4.0)
+        self.view.listen = Listen(None, "am", 6e3, -50.0)
+        self.view.unfolded, self.view.mask_offset_db = ("Mask",), 12.0
+        preferences.save(replace(self.settings, span=(0.2, 0.3), band=(1, 2)), self.view)
         self.stored = json.loads(preferences.path().read_text())
 
-    def test_all_but_the_zoom_comes_back(self):
+    def test_all_but_the_zoom_and_the_band_comes_back(self):
         self.assertTrue(preferences.path().is_relative_to(self.folder))
         self.assertEqual(preferences.load(), (self.settings, self.view))
 
     def test_a_bad_value_costs_only_itself(self):
         bad = None, "x", float("nan"), 10**400, -1e9, {}, [[]], [1, 1], ["x"]
         for part, default in (("settings", Settings()), ("view", preferences.View())):
-            for name in self.stored[part].keys() - {"span", "max_db"}:
+            for name in self.stored[part].keys() - {"span", "max_db", "unfolded"}:
                 wanted = {"settings": self.settings, "view": self.view}
                 wanted[part] = replace(wanted[part], **{name: getattr(default, name)})
                 for value in bad:
                     damaged = self.stored | {part: self.stored[part] | {name: value}}
                     preferences.path().write_text(json.dumps(damaged))
                     self.assertEqual(preferences.load(), tuple(wanted.values()), value)
+
+    def test_a_bad_value_in_an_order_costs_only_itself(self):
+        bad = True, float("nan"), 10**400, -1e9, {}, [1, 1], "\0"
+        for part in ("trigger", "storage", "listen"):
+            chosen, stored = getattr(self.view, part), self.stored["view"][part]
+            for name, default in vars(type(chosen)()).items():
+                wanted = replace(self.view, **{part: replace(chosen, **{name: default})})
+                for value in bad[name in ("repeats", "saves", "freezes") :]:
+                    view = self.stored["view"] | {part: stored | {name: value}}
+                    preferences.path().write_text(
+                        json.dumps(self.stored | {"view": view})
+                    )
+                    self.assertEqual(preferences.load()[1], wanted, (name, value))
+
+    def test_a_file_of_the_first_release_opens_whole(self):
+        preferences.path().write_text(json.dumps(FIRST_RELEASE))
+        for part, loaded in zip(("settings", "view"), preferences.load(), strict=True):
+            for name, value in FIRST_RELEASE[part].items():
+                self.assertEqual(json.dumps(getattr(loaded, name)), json.dumps(value))
+
+    def test_a_servers_settings_are_not_remembered(self):
+        feed = ScriptedFeed()
+        feed.is_remote, feed.close = True, mock.Mock()
+        QTimer.singleShot(0, QApplication.quit)
+        application.run(lambda _: feed, {"nfft": 64})
+        self.assertEqual(preferences.load(), (self.settings, self.view))
 
     def test_a_damaged_file_or_another_version_gives_the_defaults(self):
         newer = json.dumps(self.stored | {"version": 2}).encode()

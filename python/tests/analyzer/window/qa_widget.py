@@ -14,7 +14,7 @@ if HAS_QT:
     from PyQt5.QtCore import QPoint, QPointF, Qt
     from PyQt5.QtGui import QImage, QWheelEvent
     from PyQt5.QtTest import QTest
-    from PyQt5.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
+    from PyQt5.QtWidgets import QApplication, QLabel
 
 FLAT = np.full(1000, 1e-9)
 RADIO = Tuner(20.0, (50e6, 2e9), (1e5, 3e6), (0.0, 40.0))
@@ -212,7 +212,7 @@ class Controls(ScriptedCase):
         self.assertRegex(self.widget.heading.text(), "^Centre 100 MHz +Span 1 MHz")
 
     def test_status_is_shown_as_plain_text(self):
-        name = "<b>" + "x" * 500
+        name = "<b>" + "x" * 250
         self.set_status(
             source=name, problem="<img src=a>\x1b", overflows=3, device="cuda:1"
         )
@@ -224,10 +224,7 @@ class Controls(ScriptedCase):
 
     def save(self, key, path):
         self.press(key, Qt.ControlModifier)
-        (dialog,) = [d for d in self.widget.findChildren(QFileDialog) if d.isVisible()]
-        QTest.qWaitForWindowExposed(dialog, 1000 * qa.WAIT_SECONDS)
-        QApplication.setActiveWindow(dialog)
-        self.type_in(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
+        self.answer(path)
         wait_for(self.widget.status_bar.notice.isVisible, "a message")
 
     def test_csv_has_every_bin_in_the_unit_on_show(self):
@@ -251,8 +248,9 @@ class Controls(ScriptedCase):
         self.assertEqual(image.pixel(20, 20), self.widget.grab().toImage().pixel(20, 20))
 
     def test_a_file_that_cannot_be_written_is_reported(self):
-        self.widget._write_file("csv", str(self.folder / "missing" / "out.csv"))
-        self.assertRegex(self.widget.status_bar.notice.text(), "cannot write .*out.csv")
+        (self.folder / "out.csv").symlink_to(self.folder / "missing" / "out.csv")
+        self.save("e", self.folder / "out.csv")
+        self.assertRegex(self.notice(), "cannot write .*out.csv")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Gives the feed the panels' orders, and remembers the choices in them."""
+
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from PyQt5.QtCore import QObject, pyqtSignal
+
+from ...errors import OptionError
+from ..feed import Feed, Frame, Status
+from ..limits import check_order
+from ..orders import Order, Storage, Trigger
+from .preferences import View
+
+USUAL_FOLDER = "~/gpudsp-captures"
+
+
+def folder_of(text: str) -> str:
+    """The whole path of a folder as it was typed. Raises ValueError."""
+    try:
+        return str(Path(text).expanduser().absolute())
+    except (RuntimeError, OSError) as error:
+        raise ValueError(f"{text}: {error}") from None
+
+
+def is_sweep(frame: Frame | None) -> bool:
+    return frame is not None and frame.tunings > 1
+
+
+def why_no_capture(status: Status, frame: Frame | None) -> str:
+    """Empty if the trigger and the files can be used."""
+    if is_sweep(frame):
+        return "A sweep has no stream of samples to capture"
+    return "" if status.capturing else "No server that can capture has answered"
+
+
+class Ordering(QObject):
+    """A server's trigger and storage are its own, and are not remembered."""
+
+    refused = pyqtSignal(str)
+
+    def __init__(self, feed: Feed, view: View) -> None:
+        super().__init__()
+        self.feed, self._view = feed, view
+        self._is_restored = False
+
+    def send(self, order: Order) -> bool:
+        try:
+            check_order(order)
+        except OptionError as error:
+            self.refused.emit(str(error))
+            return False
+        self.feed.order(order)
+        return True
+
+    def set_trigger(self, **changes: Any) -> bool:
+        """It stays armed or not, as it is now."""
+        capturing = self.feed.status().capturing
+        is_armed = capturing is not None and capturing.armed
+        return self.send(replace(self.feed.trigger(), **{"armed": is_armed} | changes))
+
+    def choose_trigger(self, name: str, value: Any) -> None:
+        if self.set_trigger(**{name: value}) and not self.feed.is_remote:
+            self._view.trigger = replace(self._view.trigger, **{name: value})
+
+    def choose_storage(self, name: str, value: Any) -> None:
+        capturing = self.feed.status().capturing
+        if capturing and self.send(replace(capturing.storage, **{name: value})):
+            self._view.storage = replace(self._view.storage, **{name: value})
+
+    def restore(self, status: Status) -> None:
+        """Once, order what was remembered, where no flag has said otherwise."""
+        if self._is_restored or not status.capturing or self.feed.is_remote:
+            return
+        self._is_restored, given = True, status.capturing.storage
+        storage = replace(
+            self._view.storage,
+            **{
+                field.name: getattr(given, field.name)
+                for field in fields(Storage)
+                if getattr(given, field.name) != field.default
+            },
+        )
+        with suppress(ValueError):  # a user with no home
+            storage = replace(storage, folder=storage.folder or folder_of(USUAL_FOLDER))
+        if storage != given:
+            self.send(storage)
+        if self.feed.trigger() == Trigger() != self._view.trigger:
+            self.send(self._view.trigger)
