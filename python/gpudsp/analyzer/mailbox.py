@@ -76,8 +76,8 @@ class _Merged:
 
     def __init__(self, frame: Frame, most_rows: int) -> None:
         self.latest = self._spectra = self._timed = frame
-        self.histogram: Histogram | None = None
-        self.mask = _Rows(most_rows)
+        self._histogram: Histogram | None = None
+        self._mask = _Rows(most_rows)
         self._mean, self._occupancy = _Mean(), _Mean()
         self._rows, self._peaks = _Rows(most_rows), _Rows(most_rows)
         self._band_peaks: deque[float] = deque(maxlen=most_rows)
@@ -92,9 +92,9 @@ class _Merged:
         if len(frame.rows):
             self._add_rows(frame)
         if frame.histogram:
-            self.histogram = _merged(self.histogram, frame.histogram)
+            self._histogram = _merged(self._histogram, frame.histogram)
         if frame.mask is not None and len(frame.mask):
-            self.mask.add(frame.first_mask_row, frame.mask)
+            self._mask.add(frame.first_mask_row, frame.mask)
         if frame.occupancy is not None and frame.occupancy_rows:
             self._occupancy.add(frame.occupancy, frame.occupancy_rows)
 
@@ -112,9 +112,9 @@ class _Merged:
             band_peaks=self._band_peaks_of_rows(),
             first_sample=timed.first_sample,
             time=timed.time,
-            histogram=self.histogram,
-            mask=self.mask.stacked(),
-            first_mask_row=self.mask.first,
+            histogram=self._histogram,
+            mask=self._mask.stacked(),
+            first_mask_row=self._mask.first,
             occupancy=self._occupancy.value(),
             occupancy_rows=self._occupancy.weight,
         )
@@ -165,8 +165,6 @@ class Mailbox:
         self._most_rows, self._most_pixels = most_rows, most_pixels
         self._lock = threading.Lock()
         self._waiting: _Merged | None = None
-        self._histogram: tuple[int, Histogram] | None = None
-        self._masks: list[tuple[int, int, NDArray[np.uint8]]] = []
 
     def put(self, frame: Frame) -> None:
         """Add a frame."""
@@ -176,36 +174,16 @@ class Mailbox:
                 self._waiting = _Merged(frame, max(rows, 1))
             self._waiting.add(frame)
 
-    def put_histogram(self, epoch: int, histogram: Histogram) -> None:
-        """Add a histogram to the next frame of this epoch."""
-        with self._lock:
-            if self._histogram and self._histogram[0] == epoch:
-                histogram = _merged(self._histogram[1], histogram)
-            self._histogram = epoch, histogram
-
-    def put_mask(self, epoch: int, first_row: int, rows: NDArray[np.uint8]) -> None:
-        """Add rows of the mask to the next frame of this epoch."""
-        with self._lock:
-            self._masks = [*self._masks[-255:], (epoch, first_row, rows)]
-
     def take(self) -> Frame | None:
         """Everything since the last call; None if nothing has come."""
         with self._lock:
             waiting, self._waiting = self._waiting, None
-            if waiting:
-                epoch = waiting.latest.epoch
-                if self._histogram and self._histogram[0] == epoch:
-                    waiting.histogram, self._histogram = self._histogram[1], None
-                for _, first, rows in (m for m in self._masks if m[0] == epoch):
-                    waiting.mask.add(first, rows)
-                self._masks = [m for m in self._masks if m[0] != epoch]
         return waiting.frame() if waiting else None
 
     def clear(self) -> None:
         """Drop what waits."""
         with self._lock:
-            self._waiting = self._histogram = None
-            self._masks = []
+            self._waiting = None
 
 
 def _merged(earlier: Histogram | None, later: Histogram) -> Histogram:

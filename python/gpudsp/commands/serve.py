@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Run the live analyzer with no window, for 'gpudsp view' elsewhere.
 
-It runs until Ctrl-C. There is no password and no encryption.
+It runs until Ctrl-C. With --mask and --out it saves what triggers, viewer or not. There
+is no password and no encryption.
 """
 
 import argparse
@@ -9,16 +10,19 @@ import ipaddress
 from contextlib import closing
 
 from .. import flag_types
-from ..analyzer.feed import Settings
+from ..analyzer.feed import Settings, Status
 from ..analyzer.remote.server import Server
 from ..analyzer.session import Session
-from ..errors import printable
-from . import arguments, live
+from ..errors import GpudspError, printable
+from ..sources.formats import times
+from . import arguments, live, triggering
+from .output import Lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     live.add_arguments(parser)
+    triggering.add_arguments(parser)
     group = parser.add_argument_group("server")
     group.add_argument(
         "--bind",
@@ -36,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--control",
         action=argparse.BooleanOptionalAction,
-        help="let viewers change the settings and the source (default: on loopback only)",
+        help="let viewers change the settings, tune, trigger and save (default: on "
+        "loopback only)",
     )
 
 
@@ -46,15 +51,34 @@ def run(args: argparse.Namespace) -> None:
     device = arguments.device(args)
     host = f"[{args.bind}]" if args.bind.version == 6 else args.bind
     takes_changes = args.bind.is_loopback if args.control is None else args.control
-    with (
-        closing(Server(f"tcp://{host}:{args.port}", takes_changes)) as server,
-        closing(Session(live.open_source(args), settings, device)) as feed,
-    ):
-        status = feed.status()
-        print(f"device: {arguments.explain_device(args.device, status.device)}")
-        print(f"serving {printable(status.source)} at {server.address}", flush=True)
-        while True:
-            server.step(feed)
+    orders, news = triggering.orders(args, has_own_folder=False), _NewsLines()
+    with closing(Server(f"tcp://{host}:{args.port}", takes_changes)) as server:
+        feed = Session(triggering.open_source(args, orders), settings, device, orders)
+        try:
+            status = feed.status()
+            print(f"device: {arguments.explain_device(args.device, status.device)}")
+            print(f"serving {printable(status.source)} at {server.address}", flush=True)
+            while not status.failed:
+                status = server.step(feed)
+                news.print(status)
+        finally:
+            feed.close()  # which completes the files that are being written
+            news.print(feed.status())
+    raise GpudspError(status.problem)
+
+
+class _NewsLines:
+    """Prints each piece of news once, such as the name of a file that was saved."""
+
+    def __init__(self) -> None:
+        self._lines, self._told = Lines(), 0
+
+    def print(self, status: Status) -> None:
+        for serial, text in status.news:
+            if serial > self._told:
+                self._told = serial
+                self._lines.add(f"{times.now()} {printable(text)}")
+        self._lines.print(may_wait=False)
 
 
 def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

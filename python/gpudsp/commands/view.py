@@ -2,14 +2,14 @@
 """Open the live spectrum analyzer.
 
 tcp://HOST:PORT is a 'gpudsp serve' elsewhere or, with --rate, a ZeroMQ stream of samples.
-Settings that no flag gives are as they were last time.
+Settings that no flag gives are as they were last time, or as a server has them.
 """
 
 import argparse
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 from .. import interrupts
 from ..analyzer.feed import Feed, Settings
@@ -17,18 +17,23 @@ from ..analyzer.remote.client import RemoteFeed
 from ..analyzer.session import Session
 from ..errors import GpudspError
 from ..sources.subscription import check_address
-from . import arguments, live
+from . import arguments, live, triggering
 from .source import has_source_flags
-
-add_arguments = live.add_arguments
+from .sweeping import has_sweep_flags
 
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    live.add_arguments(parser)
+    triggering.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """Show SOURCE until the window is closed, and return the exit status."""
     overrides = live.overrides(args)
-    start = _opener(args)
+    start = _opener(args, overrides)
     if not any(map(os.environ.get, _DISPLAYS)):
         raise GpudspError(
             "there is no display; run 'gpudsp serve' here, and 'gpudsp view "
@@ -41,17 +46,26 @@ def run(args: argparse.Namespace) -> int:
         raise GpudspError(
             f"the window needs python3-pyqt5 and python3-pyqtgraph: {error}"
         ) from None
-    return application.run(lambda known: start(replace(known, **overrides)), overrides)
+    return application.run(start, overrides)
 
 
-def _opener(args: argparse.Namespace) -> Callable[[Settings], Feed]:
+def _opener(
+    args: argparse.Namespace, overrides: dict[str, Any]
+) -> Callable[[Settings], Feed]:
     if not args.source.startswith("tcp://") or args.rate is not None:
         device = arguments.device(args)
-        return partial(Session, live.open_source(args), device=device)
+        orders = triggering.orders(args, has_own_folder=True)
+        source = triggering.open_source(args, orders)
+        return lambda known: Session(source, replace(known, **overrides), device, orders)
     check_address(args.source)
-    if has_source_flags(args):
+    if has_source_flags(args) or has_sweep_flags(args):
         raise GpudspError(
             f"{args.source}: a stream of samples needs --rate, and a server takes no "
             "flags for its source"
         )
-    return partial(RemoteFeed, args.source)
+    if triggering.has_flags(args):
+        raise GpudspError(
+            f"{args.source}: give the flags for the trigger and its files to 'gpudsp "
+            "serve', which has the samples"
+        )
+    return lambda _: RemoteFeed(args.source, overrides)

@@ -118,7 +118,7 @@ class EveryCommand:
             "serve", self.source(watching), *TUNING, *self.endless_flags, *flags
         )
         line = next(line for line in process.stdout if line.startswith(b"serving"))
-        with closing(RemoteFeed(line.split()[-1].decode(), SETTINGS)) as feed:
+        with closing(RemoteFeed(line.split()[-1].decode())) as feed:
             wait_for_status(feed, lambda status: status.device)
             watching.set()
             frame = next_frame(feed)

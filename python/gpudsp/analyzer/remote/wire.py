@@ -16,14 +16,22 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..feed import Frame, Settings, Status
-from ..limits import check
+from ...errors import brief
+from ..feed import Detail, Frame, Settings, Status
+from ..limits import MOST_MASK_POINTS, check, check_order
+from ..orders import Order, Trigger
+from . import checks, first_revision
 
-VERSION = 1
-MOST_REQUEST_BYTES = 4096
+VERSION = 1  # ends of different versions cannot talk
+REVISION = 2  # ends of different revisions can
+MOST_REQUEST_BYTES = 4096  # of its JSON
+MOST_MASK_BYTES = 8 * MOST_MASK_POINTS
 MOST_PART_BYTES = 2**25
 
-_TYPES = {"mask": "u1"}  # the others are "<f4"
+_MOST_REPLY_BYTES = 2**21  # of its JSON
+_MOST_CHARACTERS = 4096
+_TYPES = {"mask": "u1", "hertz": "<f8", "levels": "<f8"}  # the others are "<f4"
+_ORDERS = {kind.__name__: kind for kind in typing.get_args(Order)}
 _Message = TypeVar("_Message", "Request", "Reply")
 
 
@@ -38,6 +46,13 @@ class Request:
     serial: int
     settings: Settings | None = None
     control: tuple[str, float] | None = None
+    revision: int = 1
+    changed: tuple[str, ...] = first_revision.SETTINGS  # the fields to take of `settings`
+    order: Order | None = None
+    number: int = 0  # of these changes, rising, so that a resend does not double them
+    run: str = ""  # the one that `number` and `trigger_serial` are meant for
+    trigger_serial: int = 0  # of the trigger that the viewer has
+    leaves: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +65,12 @@ class Reply:
     settings: Settings
     status: Status
     frame: Frame | None = None
+    revision: int = 1
+    done: int = 0  # the `number` of this viewer's latest changes
+    refusal: str = ""  # why some of those were not made
+    trigger: Trigger | None = None  # only if the viewer lacks it
+    trigger_serial: int = 0
+    detail: Detail | None = None
 
 
 def encode(message: Request | Reply) -> list[Any]:
@@ -61,7 +82,8 @@ def encode(message: Request | Reply) -> list[Any]:
             arrays.append(np.ascontiguousarray(value, _TYPES.get(name, "<f4")))
             return {"part": len(arrays), "shape": value.shape}
         if dataclasses.is_dataclass(value):
-            return {key: plain(field, key) for key, field in vars(value).items()}
+            kind = {"kind": type(value).__name__} if name == "order" else {}
+            return kind | {key: plain(field, key) for key, field in vars(value).items()}
         if isinstance(value, tuple):
             return [plain(each) for each in value]
         return value
@@ -71,30 +93,45 @@ def encode(message: Request | Reply) -> list[Any]:
 
 
 def decode(kind: type[_Message], parts: Sequence[bytes]) -> _Message:
-    """Read a message, and check all that its reader relies on."""
+    """Read a message, and check all that its reader relies on but a request's order."""
+    most_bytes = MOST_REQUEST_BYTES if kind is Request else _MOST_REPLY_BYTES
     try:
+        if len(parts[0]) > most_bytes:
+            raise ValueError(f"the JSON is over {most_bytes} bytes")
         header = json.loads(parts[0])
-        if (version := _read(int, header["version"], parts)) != VERSION:
+        if (version := _read(int, header["version"], parts, "version")) != VERSION:
             raise VersionError(f"version {version}, and this is version {VERSION}")
         message: _Message = _read(kind, header, parts)
     except (LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"malformed message: {error!r}") from None
     if message.settings:
         check(message.settings)
-    if isinstance(message, Reply) and message.frame:
-        _check_frame(message.frame)
+    if isinstance(message, Reply):
+        _check_reply(message)
     return message
+
+
+def _check_reply(reply: Reply) -> None:
+    checks.check_status(reply.status)
+    if reply.frame:
+        checks.check_frame(reply.frame)
+    if reply.trigger:
+        check_order(reply.trigger)
+    if reply.detail:
+        checks.check_detail(reply.detail)
 
 
 def _read(kind: Any, value: Any, parts: Sequence[bytes], name: str = "") -> Any:
     """Build a `kind` from its JSON, as the annotations in `feed` describe it."""
     origin, inner = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
-        return None if value is None else _read(inner[0], value, parts, name)
-    if origin is tuple and inner[-1] is ...:
-        return tuple(_read(inner[0], each, parts, name) for each in value)
-    if origin is tuple:
-        return tuple(_read(*pair, parts) for pair in zip(inner, value, strict=True))
+        if value is None:
+            return None
+        chosen = _ORDERS[value["kind"]] if name == "order" else inner[0]
+        return _read(chosen, value, parts, name)
+    if origin is tuple and type(value) is list:
+        kinds = inner[:1] * len(value) if inner[-1] is ... else inner
+        return tuple(_read(*pair, parts, name) for pair in zip(kinds, value, strict=True))
     if origin in (np.ndarray, NDArray):  # in NumPy 2.5 the alias is its own origin
         array = np.frombuffer(parts[value["part"]], _TYPES.get(name, "<f4"))
         return array.reshape(value["shape"])
@@ -108,35 +145,8 @@ def _read(kind: Any, value: Any, parts: Sequence[bytes], name: str = "") -> Any:
         )
     if kind is float and type(value) in (int, float) and math.isfinite(value):
         return float(value)
-    if type(value) is kind and (
-        kind in (str, bool) or (kind is int and 0 <= value < 2**63)
-    ):
+    if kind is str and type(value) is str:
+        return brief(value, _MOST_CHARACTERS)
+    if type(value) is kind and (kind is bool or (kind is int and 0 <= value < 2**63)):
         return value
     raise ValueError(f"{name} is not a valid {kind.__name__}")
-
-
-def _check_frame(frame: Frame) -> None:
-    check(frame.settings)
-    bins, histogram = frame.mean.size, frame.histogram
-    tables: list[Any] = [frame.rows] if frame.mask is None else [frame.rows, frame.mask]
-    beside = (
-        (frame.peaks, frame.rows.shape),
-        (frame.band_peaks, frame.rows.shape[:1]),
-        (frame.occupancy, (bins,)),
-    )
-    positive = (frame.samp_rate, frame.bin_hz, frame.rbw, frame.row_seconds)
-    if not (
-        (frame.tunings > 1 or bins in (frame.settings.nfft, frame.settings.nfft // 2))
-        and frame.mean.shape == frame.maximum.shape == frame.minimum.shape == (bins,)
-        and all(table.shape[1:] == (bins,) for table in tables)
-        and all(part is None or part.shape == shape for part, shape in beside)
-        and min(bins, *positive) > 0
-    ):
-        raise ValueError("the frame's parts do not fit together")
-    if histogram and not (
-        histogram.fractions.ndim == 2
-        and min(histogram.fractions.size, histogram.spectra) > 0
-        and histogram.min_db < histogram.max_db
-        and histogram.first_bin <= histogram.last_bin < bins
-    ):
-        raise ValueError("the histogram does not fit its frame")
