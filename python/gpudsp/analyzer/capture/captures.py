@@ -87,7 +87,10 @@ class Captures:
                 return
             if isinstance(order, Trigger):
                 self._ordered = order
-            orders.append((order, self._buffer.end()))
+            now = self._buffer.end()
+            if isinstance(order, Record) and not order.on:
+                self._stop_recording(now)  # which would go on during a resize
+            orders.append((order, now))
             self._follow_orders()
         self._wake.set()
 

@@ -26,7 +26,7 @@ class Kept:
             self.frozen = None
         room -= _length(self.frozen)
         if self._paused:
-            self._paused.release_before(self._paused.stop() - room)
+            self._paused.release_before(max(self._paused.stop() - room, 0))
 
     def pause(self, end: int, most: int) -> None:
         """Keep so many from before `end`."""
