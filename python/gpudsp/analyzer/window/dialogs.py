@@ -7,7 +7,7 @@ from PyQt5.QtWidgets import QFileDialog, QWidget
 
 from ...errors import GpudspError
 
-_Use = Callable[[str], object]
+_Use = Callable[[str], None]
 
 
 def _ask(dialog: QFileDialog, use: _Use) -> None:

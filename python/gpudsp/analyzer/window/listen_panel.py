@@ -16,7 +16,7 @@ from .commands import Command
 from .fields import Choice, Decibels, Quantity, Section, Switch, note
 from .measurements import band_power
 from .model import Model
-from .ordering import Ordering, is_sweep
+from .ordering import Ordering, why_no_sound
 from .spectrum_pane import SpectrumPane
 
 _SIDEBANDS = ("usb", "lsb")
@@ -94,7 +94,7 @@ class ListenPanel(Section):
 
     def show_state(self, heard: Listen) -> None:
         view = self._model.view
-        why_not = "A sweep cannot be heard" if is_sweep(self._model.frame) else ""
+        why_not = why_no_sound(self._ordering.feed, self._model.frame)
         if heard.frequency != self._heard.frequency:  # perhaps not by this panel's order
             self._hz = heard.frequency
             if self._heard.frequency is None:

@@ -36,6 +36,13 @@ def why_no_capture(status: Status, frame: Frame | None) -> str:
     return "" if status.capturing else "No server that can capture has answered"
 
 
+def why_no_sound(feed: Feed, frame: Frame | None) -> str:
+    """Empty if a signal can be listened to."""
+    if is_sweep(frame):
+        return "A sweep cannot be listened to"
+    return "A server sends no sound" if feed.is_remote else ""
+
+
 class Ordering(QObject):
     """A server's trigger and storage are its own, and are not remembered."""
 
@@ -58,8 +65,8 @@ class Ordering(QObject):
     def set_trigger(self, **changes: Any) -> bool:
         """It stays armed or not, as it is now."""
         capturing = self.feed.status().capturing
-        is_armed = capturing is not None and capturing.armed
-        return self.send(replace(self.feed.trigger(), **{"armed": is_armed} | changes))
+        changes.setdefault("armed", capturing is not None and capturing.armed)
+        return self.send(replace(self.feed.trigger(), **changes))
 
     def choose_trigger(self, name: str, value: Any) -> None:
         if self.set_trigger(**{name: value}) and not self.feed.is_remote:

@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from PyQt5.QtCore import Qt, QTimer
 from PyQt5.QtWidgets import QGridLayout, QWidget
@@ -81,7 +81,7 @@ class AnalyzerWidget(QWidget):
     def stop(self) -> None:
         """Leave the feed alone from now on."""
         for timer in self.findChildren(QTimer):
-            timer.stop()
+            cast(QTimer, timer).stop()
 
     def _timer(self, milliseconds: int, run: Callable[[], None]) -> QTimer:
         timer = QTimer(self)
