@@ -244,6 +244,11 @@ class WindowCase(qa.TestCase):
             switch, Qt.LeftButton, pos=QPointF(6, switch.height() / 2).toPoint()
         )
 
+    def pick_signal(self, row):
+        table = self.widget.signals_panel.table
+        at = table.visualItemRect(table.topLevelItem(row)).center()
+        QTest.mouseClick(table.viewport(), Qt.LeftButton, pos=at)
+
     def point(self, pane, hz, y=60):
         """A pane's canvas, and the pixel of a frequency in it."""
         view = pane.getViewWidget()

@@ -9,7 +9,7 @@ from typing import Any
 from PyQt5.QtCore import QObject, pyqtSignal
 
 from ...errors import OptionError
-from ..feed import Feed, Frame, Status
+from ..feed import Capturing, Feed, Frame, Status
 from ..limits import check_order
 from ..orders import Order, Storage, Trigger
 from .preferences import View
@@ -52,6 +52,9 @@ class Ordering(QObject):
         super().__init__()
         self.feed, self._view = feed, view
         self._is_restored = False
+        # A status runs behind the orders, for seconds while the buffer is resized.
+        self._storage = Storage()
+        self._firings_when_armed: int | None = None
 
     def send(self, order: Order) -> bool:
         try:
@@ -64,17 +67,21 @@ class Ordering(QObject):
 
     def set_trigger(self, **changes: Any) -> bool:
         """It stays armed or not, as it is now."""
-        capturing = self.feed.status().capturing
-        changes.setdefault("armed", capturing is not None and capturing.armed)
-        return self.send(replace(self.feed.trigger(), **changes))
+        last, state = self.feed.trigger(), self.feed.status().capturing or Capturing()
+        has_yet_to_fire = state.armed or state.firings == self._firings_when_armed
+        trigger = replace(last, armed=last.armed and has_yet_to_fire)
+        if not self.send(trigger := replace(trigger, **changes)):
+            return False
+        self._firings_when_armed = state.firings if trigger.armed else None
+        return True
 
     def choose_trigger(self, name: str, value: Any) -> None:
         if self.set_trigger(**{name: value}) and not self.feed.is_remote:
             self._view.trigger = replace(self._view.trigger, **{name: value})
 
     def choose_storage(self, name: str, value: Any) -> None:
-        capturing = self.feed.status().capturing
-        if capturing and self.send(replace(capturing.storage, **{name: value})):
+        if self.send(storage := replace(self._storage, **{name: value})):
+            self._storage = storage
             self._view.storage = replace(self._view.storage, **{name: value})
 
     def restore(self, status: Status) -> None:
@@ -92,6 +99,7 @@ class Ordering(QObject):
         )
         with suppress(ValueError):  # a user with no home
             storage = replace(storage, folder=storage.folder or folder_of(USUAL_FOLDER))
+        self._storage = storage
         if storage != given:
             self.send(storage)
         if self.feed.trigger() == Trigger() != self._view.trigger:

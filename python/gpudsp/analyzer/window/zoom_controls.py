@@ -41,7 +41,9 @@ class ZoomControls(QObject):
             ("Pan left", "Left", partial(plots.pan, -0.2)),
             ("Pan right", "Right", partial(plots.pan, 0.2)),
         ]
-        return [Command(name, keys, partial(self._move, run)) for name, keys, run in moves]
+        return [
+            Command(name, keys, partial(self._move, run)) for name, keys, run in moves
+        ]
 
     def go_to(self, low: float, high: float) -> None:
         """Show a signal with these edges, and its surroundings."""

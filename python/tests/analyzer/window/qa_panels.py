@@ -91,6 +91,16 @@ class Triggering(PanelCase):
         self.press("t")
         self.assertTrue(self.feed.trigger().armed)
 
+    def test_a_status_that_runs_behind_undoes_no_order(self):
+        self.feed.set_capturing = lambda **_: None
+        self.press("t")
+        self.tick(self.widget.trigger_panel.fields["freezes"])
+        self.assertTrue(self.feed.trigger().armed)
+        self.type_in(self.widget.storage_panel.fields["buffer"], "5")
+        self.type_in(self.widget.storage_panel.fields["most_bytes"], "7k")
+        folder = str(self.folder / "gpudsp-captures")
+        self.assertEqual(self.feed.orders[-1], Storage(folder, 7000, 5))
+
     def test_the_shortest_signal_fills_a_segment_at_any_offset(self):
         for nfft, overlap, hop in ((1000, 0.5, 500), (64, 0.0, 64), (100, 0.875, 13)):
             samples = max(-start % hop + nfft for start in range(hop))
@@ -188,6 +198,7 @@ class Start(WindowCase):
         settle(epoch=1, rbw=7e3, maximum=np.float32(FLAT * 1e7))
         self.assertIs(self.feed.asked, theirs)
         self.assertEqual(self.feed.orders, [])
+        self.assertFalse(self.widget.commands["Listen"].isEnabled())
         self.assertFalse(self.widget.storage_panel.fields["folder"].isEnabled())
         self.assertEqual(self.widget.storage_panel.fields["folder"].text(), "/theirs")
         self.press("+")
@@ -262,11 +273,6 @@ class Hearing(PanelCase):
         self.assertEqual(self.model.view.listen, Listen(None, "lsb", 20e3, -50))
         self.assertEqual(self.spectrum.channel, (100.08e6, 100.1e6))
 
-    def pick_row(self, row):
-        table = self.widget.signals_panel.table
-        at = table.visualItemRect(table.topLevelItem(row)).center()
-        QTest.mouseClick(table.viewport(), Qt.LeftButton, pos=at)
-
     def test_a_click_in_the_list_goes_to_that_signal(self):
         self.press("i")
         self.assertTrue(self.feed.asked.signals)
@@ -274,12 +280,12 @@ class Hearing(PanelCase):
         self.set_status(signals=found)
         row = self.widget.signals_panel.table.topLevelItem(1)
         self.assertEqual(list(map(row.text, range(4))), ["100.2M", "10k", "-40.0", "4"])
-        self.pick_row(1)
+        self.pick_signal(1)
         np.testing.assert_allclose(self.spectrum.span(), (100.16e6, 100.24e6))
         self.assertEqual(self.model.markers.hz, [100.197e6])
         self.assertEqual(self.feed.ordered(Listen), [])
         self.press("l")
-        self.pick_row(0)
+        self.pick_signal(0)
         self.assertEqual(self.heard().frequency, 99.65e6)
         self.assertLess(self.spectrum.span()[0], 99.6e6)
 
@@ -335,7 +341,7 @@ class Shell(PanelCase):
                 signals=(Signal(-huge, huge, huge, huge, count),) * 10**4,
                 news=((count, f"{huge}{text}"),) * 999,
             )
-            self.pick_first_signal()
+            self.pick_signal(0)
             self.assertEqual((self.widget.width(), self.widget.height()), (1280, 720))
             after = self.plots.size(), self.widget.side_panel.widget().width()
             self.assertEqual(after, before)
@@ -343,10 +349,6 @@ class Shell(PanelCase):
             self.assertEqual({each.textFormat() for each in labels}, {Qt.PlainText})
             self.assertLess(max(len(each.text()) for each in labels), 2000)
             self.assertEqual(self.widget.signals_panel.table.topLevelItemCount(), 200)
-
-    def pick_first_signal(self):
-        table = self.widget.signals_panel.table
-        QTest.mouseClick(table.viewport(), Qt.LeftButton, pos=table.rect().center())
 
 
 if __name__ == "__main__":
