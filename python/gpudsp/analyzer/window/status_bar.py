@@ -44,7 +44,7 @@ class Notice(Overlay):
 class StatusBar(QWidget):
     """`notice` is for the owner to place."""
 
-    def __init__(self, is_remote: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.source, self.rates = loose_label("dim"), label(role="dim")
         self.overflows, self.no_overflows = (
@@ -58,7 +58,6 @@ class StatusBar(QWidget):
         self.notice = Notice()
         self._problem, self._message, self._message_until = "", "", 0.0
         self._news: tuple[tuple[int, str], ...] = ()
-        self._awaits_server = is_remote
         self._counts: deque[tuple[float, int]] = deque(maxlen=10)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         row = QHBoxLayout(self)
@@ -94,9 +93,7 @@ class StatusBar(QWidget):
 
     def _tell_news(self, status: Status) -> None:
         old, self._news = self._news, status.news[-_MOST_NEWS:]
-        if self._awaits_server and status.capturing:
-            self._awaits_server = False  # what it told before was for other viewers
-        elif new := [item[1] for item in self._news if item not in old]:
+        if new := [item[1] for item in self._news if item not in old]:
             self.say(*new)
 
     def _show_notice(self) -> None:

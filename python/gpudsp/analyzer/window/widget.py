@@ -66,7 +66,7 @@ class AnalyzerWidget(QWidget):
         self.listen_panel = ListenPanel(ordering, model, plots.spectrum)
         self.signals_panel = SignalsPanel(model)
         self.side_panel = SidePanel(model.view, self._sections())
-        self.heading, self.status_bar = loose_label(), StatusBar(feed.is_remote)
+        self.heading, self.status_bar = loose_label(), StatusBar()
         self.help_sheet = HelpSheet()
         self.commands = commands.install(self, self._commands())
         self.tool_bar = commands.tool_bar(self.commands, _BUTTONS, _MENUS)

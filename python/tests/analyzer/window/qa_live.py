@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The window's controls on a real session, from the mouse to the file."""
+"""The window's controls on a real session and a real server."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 from gnuradio import gr_unittest
@@ -10,9 +11,11 @@ from gnuradio.gpudsp.sources.formats import Options
 
 from tests import support as qa
 from tests.support.feeds import open_feed
+from tests.support.serving import SETTINGS, TRIGGER, ServingCase, frame_of
 from tests.support.window import CENTRE, HAS_QT, RATE, WindowCase, tone, wait_for
 
 if HAS_QT:
+    from gnuradio.gpudsp.analyzer.window.application import window
     from PyQt5.QtCore import Qt
 
 NFFT, LENGTH = 1024, 500_000
@@ -82,6 +85,25 @@ class Live(WindowCase):
         self.assertEqual(hz, CENTRE + CARRIER_HZ)
         self.assertAlmostEqual(level, -20, delta=0.1)
         self.assertLess(np.diff(self.spectrum.span()), RATE / 4)
+
+
+class Served(ServingCase, WindowCase):
+    def test_a_viewer_shows_the_servers_state_and_changes_only_what_is_asked(self):
+        self.feed.order(TRIGGER)
+        self.feed.state = replace(self.feed.state, news=((1, "old"),))
+        self.serve()
+        self.give(frame_of(1.0))
+        self.raise_window(self.enter(window(self.view())))
+        self.wait_for_segments(1)
+        for _ in range(3):
+            self.wait_for_timers()
+        self.assertEqual((self.feed.asked, self.feed.orders), (SETTINGS, [TRIGGER]))
+        self.assertTrue(self.widget.commands["Arm"].isChecked())
+        self.assertEqual(self.notice(), "")
+        self.press("]t")
+        wait_for(lambda: not self.feed.trigger().armed, "the order")
+        wait_for(lambda: self.feed.asked == replace(SETTINGS, nfft=128), "the size")
+        np.testing.assert_array_equal(self.feed.trigger().mask.hertz, TRIGGER.mask.hertz)
 
 
 if __name__ == "__main__":

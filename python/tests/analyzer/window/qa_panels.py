@@ -179,13 +179,10 @@ class Start(WindowCase):
         self.assertEqual(self.widget.trigger_panel.fields["after"].text(), "7 s")
         self.assertEqual(self.view.storage.folder, "")
 
-    def show_server(self, **status):
-        feed = ScriptedFeed(**status)
+    def test_a_server_is_left_alone_until_the_view_is_moved_by_hand(self):
+        feed = ScriptedFeed(capturing=Capturing(Storage("/theirs")))
         feed.is_remote = True
         self.show(feed, self.view)
-
-    def test_a_server_is_left_alone_until_the_view_is_moved_by_hand(self):
-        self.show_server(capturing=Capturing(Storage("/theirs")))
         theirs = self.feed.asked = Settings(span=(0.1, 0.2), band=(1.0, 2.0))
 
         def settle(**frame):
@@ -210,19 +207,6 @@ class Start(WindowCase):
         self.assertIs(self.feed.asked, theirs)
         self.type_in(self.widget.trigger_panel.fields["before"], "9")
         self.assertEqual((self.feed.trigger().before, self.view.trigger.before), (9, 2))
-
-    def test_news_is_told_once_and_a_servers_old_news_never(self):
-        self.show_server()
-        for news, wanted in (
-            ([(7, "old")], ""),
-            ([(7, "old"), (8, "a"), (9, "b")], "a\nb"),
-            ([(8, "a"), (9, "b"), (10, "c")], "c"),
-            ([(1, "after a restart")], "after a restart"),
-        ):
-            state = replace(self.feed.state, news=tuple(news), capturing=Capturing())
-            self.feed.state = state
-            self.wait_for_timers()
-            self.assertEqual(self.notice(), wanted)
 
 
 class Hearing(PanelCase):
@@ -309,6 +293,15 @@ class Shell(PanelCase):
         keys = [k.toString() for a in self.widget.actions() for k in a.shortcuts()]
         self.assertEqual(len(keys), len(set(keys)))
         self.assertEqual(sheet.size(), sheet.sizeHint())
+
+    def test_news_is_told_once(self):
+        for news, wanted in (
+            ([(1, "a")], "a"),
+            ([(1, "a"), (2, "b"), (3, "c")], "b\nc"),
+            ([(2, "b"), (3, "c"), (4, "c")], "c"),
+        ):
+            self.set_status(news=tuple(news))
+            self.assertEqual(self.notice(), wanted)
 
     def test_keys_work_after_an_entry(self):
         self.type_in(self.widget.trigger_panel.fields["after"], "1")
