@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PyQt5.QtCore import Qt, pyqtSignal
-from PyQt5.QtGui import QColor, QFocusEvent, QPainter, QPaintEvent, QWheelEvent
+from PyQt5.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
 from PyQt5.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -240,7 +240,7 @@ class Decibels(QDoubleSpinBox):
 class Entry(QLineEdit):
     """Reports what `read` makes of its text, at Enter or when the user moves on.
 
-    With a word for `nothing`, that word or no text stands for None.
+    Escape drops it. With a word for `nothing`, that word or no text stands for None.
     """
 
     chosen = pyqtSignal(object)
@@ -258,6 +258,13 @@ class Entry(QLineEdit):
         text = "" if value is None else self._write(value)
         if not self.hasFocus() and text != self.text():
             self.setText(text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setModified(False)
+            return_focus(self)
+        else:
+            super().keyPressEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         if self.isModified() and event.reason() not in _PASSING:

@@ -77,10 +77,8 @@ class MaskPanel(Section):
             return _DRAWING_HELP
         if not mask:
             return "No mask"
-        if traces := self._model.traces:
-            low, high = traces.band.edges()
-            if mask.hertz[-1] < low or mask.hertz[0] > high:
-                return "The mask lies outside this band"
+        if (traces := self._model.traces) and masks.misses(mask, traces.band):
+            return masks.OUTSIDE
         return f"{len(mask.hertz)} points, in {'dBFS/Hz' if mask.density else 'dBFS'}"
 
     def _show(self, mask: Mask | None, is_armed: bool) -> None:

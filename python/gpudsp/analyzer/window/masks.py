@@ -4,7 +4,7 @@
 import io
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from .band import Band, Span, decibels
 
 Values = NDArray[np.float64]
 
+OUTSIDE = "The mask lies outside this band"
 _MOST_CELLS = 256  # of a mask that is built from a trace
 
 
@@ -79,7 +80,7 @@ class Outline(NamedTuple):
         return [(hz, float(np.interp(hz, self.hertz[ends], self.levels[ends])))]
 
     def _spliced(self, old: slice, points: list[Span]) -> "Outline":
-        new: Any = np.reshape(points, (-1, 2)).T
+        new = np.reshape(points, (-1, 2)).T
         return Outline(
             *(
                 np.concatenate((values[: old.start], added, values[old.stop :]))
@@ -103,6 +104,12 @@ def over_trace(power: Floats, band: Band, span: Span, offset_db: float) -> Outli
     tops = np.pad(np.maximum.reduceat(power[: bins.stop], edges[:-1]), 1, "edge")
     levels = decibels(np.maximum(tops[:-1], tops[1:]).astype(np.float64))
     return Outline(band.first_hz + (edges - 0.5) * band.bin_hz, levels + offset_db)
+
+
+def misses(mask: Mask, band: Band) -> bool:
+    """Whether it limits nothing of a band, as after a retune."""
+    low, high = band.edges()
+    return bool(mask.hertz[-1] < low or mask.hertz[0] > high)
 
 
 def read_csv(path: str) -> Mask:

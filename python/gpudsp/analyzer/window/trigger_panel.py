@@ -6,8 +6,10 @@ from functools import partial
 
 from ..feed import Capturing, Frame
 from ..orders import CONDITIONS, Capture, Mask, Record
+from .band import Band
 from .commands import Command
 from .fields import Choice, Duration, Section, Switch, duration, note
+from .masks import OUTSIDE, misses
 from .ordering import Ordering
 
 
@@ -26,7 +28,7 @@ class TriggerPanel(Section):
         times = {name: Duration() for name in ("hold_off", "before", "after")}
         self.fields: dict[str, Choice | Switch | Duration] = {
             "condition": Choice({name: name.capitalize() for name in CONDITIONS}),
-            "repeats": Choice({False: "Single", True: "Repeating"}),
+            "repeats": Switch("Repeat"),
             "saves": Switch("Save"),
             "freezes": Switch("Freeze"),
             **times,
@@ -53,10 +55,11 @@ class TriggerPanel(Section):
         trigger = self._ordering.feed.trigger()
         for name, field in self.fields.items():
             field.show_value(getattr(trigger, name))
-        self.fields["hold_off"].setEnabled(trigger.repeats)
         lines = [f"{'Armed' if state.armed else 'Not armed'}. Firings: {state.firings}"]
         if frame:
-            lines.append(f"Always catches {duration(shortest_caught(frame), 4)}")
+            lines.append(f"Catches {duration(shortest_caught(frame), 4)} or longer")
+            if trigger.mask and misses(trigger.mask, Band.of(frame)):
+                lines.append(OUTSIDE)
         self.state.setText("\n".join(lines))
 
     def _set_armed(self) -> None:
@@ -75,11 +78,13 @@ class TriggerPanel(Section):
     def _lay_out(self) -> None:
         form, fields = self.form, self.fields
         form.field("Condition", fields["condition"], "A signal enters the mask or leaves")
-        form.field("Mode", fields["repeats"])
-        form.field("Hold-off", fields["hold_off"], "From one firing to the next")
+        form.field(
+            "Hold-off", fields["hold_off"], "From one firing to the next, if it repeats"
+        )
         form.field("Before", fields["before"], "Captured before a firing, or the key")
         form.field("After", fields["after"], "Captured after it")
+        fields["repeats"].setToolTip("Stay armed after a firing")
         fields["saves"].setToolTip("Save each firing's samples as SigMF")
         fields["freezes"].setToolTip("Pause the view on each capture")
-        form.row(fields["saves"], fields["freezes"])
+        form.row(fields["repeats"], fields["saves"], fields["freezes"])
         form.addRow(self.state)

@@ -185,6 +185,7 @@ class Files(MaskCase):
             self.assertIs(self.mask(), built)
         self.load("frequency_hz,psd_db\n1M,-90\n2M,-90\n")
         self.assertIn("outside", self.panel.state.text())
+        self.assertIn("outside", self.widget.trigger_panel.state.text())
 
     def test_one_low_point_in_a_million_shows(self):
         hertz = np.linspace(HERTZ[0], HERTZ[-1], 2**20)

@@ -49,8 +49,7 @@ class Triggering(PanelCase):
     def test_each_field_reaches_the_feed_and_is_remembered(self):
         fields = self.widget.trigger_panel.fields
         self.choose(fields["condition"], "Leave")
-        self.choose(fields["repeats"], "Repeating")
-        self.wait_for_timers()
+        self.tick(fields["repeats"])
         for name, text in {"hold_off": "2", "before": "50ms", "after": "1min"}.items():
             self.type_in(fields[name], text)
         self.tick(fields["saves"])
@@ -70,9 +69,14 @@ class Triggering(PanelCase):
         self.wait_for_timers()
         self.assertEqual((self.feed.ordered(Trigger), field.text()), ([], "100 ms"))
 
-    def test_what_was_typed_counts_without_enter(self):
+    def test_what_was_typed_counts_without_enter_but_not_after_escape(self):
         field = self.widget.trigger_panel.fields["after"]
         self.reveal(field)
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, "5")
+        QTest.keyClick(field, Qt.Key_Escape)
+        self.assertEqual(self.feed.ordered(Trigger), [])
         field.setFocus()
         field.selectAll()
         QTest.keyClicks(field, "3")
@@ -107,7 +111,7 @@ class Triggering(PanelCase):
             self.feed.put(FLAT, settings=Settings(nfft, overlap=overlap))
             self.draw()
             self.wait_for_timers()
-            *_, number, unit = self.widget.trigger_panel.state.text().split()
+            number, unit = self.widget.trigger_panel.state.text().split()[-4:-2]
             seconds = float(number) * {"ms": 1e-3, "us": 1e-6}[unit]
             self.assertAlmostEqual(seconds * RATE, samples)
 
