@@ -36,7 +36,8 @@ class _Run(NamedTuple):
 class Box(Job):
     """Of a box that spans gaps or tunings, the longest piece is saved.
 
-    Raises GpudspError if there is none.
+    Raises GpudspError if there is none. With `most`, only so many of its newest samples
+    are taken, which leaves the rest of the buffer to the stream meanwhile.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Box(Job):
         buffer: Buffer,
         device: str,
         destination: Destination,
+        most: int | None,
     ) -> None:
         super().__init__("box", buffer, destination)
         self._archive, self._device = archive, device
@@ -56,10 +58,11 @@ class Box(Job):
         if not runs:
             raise GpudspError("it lies outside the band that was received")
         run = max(runs, key=lambda run: run.box.stop - run.box.start)
-        self._box, self._tuning = run.box, run.tuning
         start, stop, (low, high) = run.box.start, run.box.stop, run.box.band
+        start = start if most is None else max(start, stop - most)
+        self._box, self._tuning = SaveBox(start, stop, (low, high)), run.tuning
         if (start, stop) != (box.start, box.stop):
-            self._remark = ", which is as much of the box as there is at one tuning"
+            self._remark = ", which is as much of the box as could be had"
 
         rate = run.tuning.samp_rate
         step = self._step = decimation_for(rate, max(high - low, rate / 2**20))
@@ -72,7 +75,8 @@ class Box(Job):
         end = min(stop + margin, run.end)
         if stop - start < step:
             raise GpudspError("it is too short for one sample of so narrow a band")
-        self._steps = self._cut(buffer.hold(first, end), first, end)
+        hold = buffer.hold(first, end if self._is_live else first)  # a file loses none
+        self._steps = self._cut(hold, first, end)
 
     def _cut(self, hold: Hold, first: int, end: int) -> Steps:
         box, step, archive = self._box, self._step, self._archive

@@ -333,10 +333,13 @@ class Captures:
     def _save_box(self, box: SaveBox) -> None:
         if not (destination := self._destination("box", self._news.tell)):
             return
+        most = None
+        if self._is_live and (self._recording or self._pending or self._is_armed()):
+            most = self._size.for_view(self._trigger, self._rate)
         try:
             if self._cutter.count() >= MOST_BOXES:
                 raise GpudspError("too many are under way")
-            job = Box(box, self._archive, self._buffer, self._device, destination)
+            job = Box(box, self._archive, self._buffer, self._device, destination, most)
         except GpudspError as error:
             self._news.tell(f"The box is not saved: {error}")
         else:

@@ -82,7 +82,7 @@ class Copy(Job):
             if start < stop:
                 self._write(hold, start, stop)
             elif is_cut and start < take.stop:
-                raise GpudspError("the buffer ran full, as the disk did not keep up")
+                raise GpudspError("the buffer ran full, as when the disk is too slow")
             yield start < stop
         while self._file and not take.is_complete():
             yield False

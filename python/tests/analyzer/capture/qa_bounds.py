@@ -12,6 +12,7 @@ from unittest import mock
 from gnuradio import gr_unittest
 from gnuradio.gpudsp.analyzer.buffer import Buffer
 from gnuradio.gpudsp.analyzer.capture import sizing
+from gnuradio.gpudsp.analyzer.capture.box import Box
 from gnuradio.gpudsp.analyzer.capture.files import Folder
 from gnuradio.gpudsp.analyzer.orders import (
     Capture,
@@ -101,7 +102,7 @@ class Disk(CaptureCase):
         (saved,) = self.saved(1)
         self.assertTrue(100_000 <= len(saved.data) // 4 < len(items))
         self.assert_same(saved.data, items[: len(saved.data) // 4])
-        self.wait_for_news("the disk did not keep up")
+        self.wait_for_news("the disk is too slow")
         self.push_and_store(items[:1000])
 
     def test_what_cannot_be_saved_says_why(self):
@@ -247,6 +248,20 @@ class Memory(CaptureCase):
         self.push(items)
         expected = items[999 * HOP - 50_000 : 1001 * HOP + 20_000]
         self.assert_same(self.saved(1)[0].data, expected)
+
+    def test_a_slow_box_leaves_room_for_a_recording(self):
+        self.start(buffer=1)
+        end = self.flood().samples[-1][1]
+        self.order(Record(True))
+        with stalled(Box, "step"):
+            self.order(SaveBox(0, end, BAND))
+            items = scene(100_000)
+            for count in range(1, 21):
+                self.push(items)
+                self.wait(lambda now, count=count: now.written_bytes > count * 400_000)
+            self.order(Record(False))
+        lengths = {saved.recording.samples for saved in self.saved(2)}
+        self.assertEqual(lengths, {2_000_000, 650_000 // 64})
 
     def test_a_pause_keeps_the_newer_half(self):
         self.start(buffer=1)

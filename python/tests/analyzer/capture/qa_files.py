@@ -188,7 +188,7 @@ class Captures(CaptureCase):
         self.assertEqual(tunings(saved.recording)[0][:2], (70_000 // 4, 200.45e6))
         self.assertEqual(band_of(saved.annotations[0]), (200.4e6, 200.5e6))
         self.assert_tone(saved._replace(data=saved.data[800:-800]), 10e3, 1)
-        self.wait_for_news("as much of the box as there is")
+        self.wait_for_news("as much of the box as could be had")
 
     def test_the_widest_and_the_narrowest_box(self):
         self.start("cf32")
