@@ -8,7 +8,8 @@ from ..limits import MOST_DB, MOST_LOOK_ROWS, check, check_order
 
 _MOST_HZ = 1e15
 _LEAST_HZ = 1e-9
-_MOST_SECONDS = 1e11  # as a date, this is in the year 5138
+_MOST_SECONDS = 1e11
+_LATEST_TIME = 2.534e11  # late in the year 9999
 _LEAST_SECONDS = 1e-15
 _MOST_COUNT = 2**62
 _MOST_POWER = 1e50
@@ -36,7 +37,7 @@ def check_frame(frame: Frame) -> None:
     _within(frame, -_MOST_HZ, _MOST_HZ, "center_freq")
     _within(frame, _LEAST_HZ, _MOST_HZ, "samp_rate", "rbw")
     _within(frame, _LEAST_SECONDS, _MOST_SECONDS, "row_seconds")
-    _within(frame, 0, _MOST_SECONDS, "time")
+    _within(frame, 0, _LATEST_TIME, "time")
     _within(frame, 1, _MOST_COUNT, "tunings")
     _within(frame, 0, 2**53, "first_row", "first_mask_row", "segments", "occupancy_rows")
     end = max(frame.first_row + len(frame.rows), 1)

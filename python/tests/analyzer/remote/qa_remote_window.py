@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Whatever a viewer accepts of a server, its window draws."""
+"""The window of a server's viewer."""
 
 import json
 import sys
@@ -8,12 +8,13 @@ from unittest import mock
 
 import numpy as np
 from gnuradio import gr_unittest
+from gnuradio.gpudsp.analyzer.orders import Capture
 from gnuradio.gpudsp.analyzer.remote import wire
 
-from tests.support.serving import as_bytes, frame_of, whole_reply
-from tests.support.window import ScriptedFeed, WindowCase
+from tests.support.serving import SETTINGS, ServingCase, as_bytes, frame_of, whole_reply
+from tests.support.window import ScriptedFeed, WindowCase, wait_for
 
-SIZES = 1e308, 1e50, 1e20, 1e15, 1e14, 1e11, 1e9, 1e6, 1000.0, 370.0, 1.0
+SIZES = 1e308, 1e50, 1e20, 1e15, 1e14, 2.534e11, 1e11, 1e9, 1e6, 1000.0, 370.0, 1.0
 TINY = 0.0, 1e-300, 1e-15, 1e-9
 # Of each, the first that is accepted is tried.
 LADDERS = {
@@ -52,7 +53,21 @@ def extreme_replies():
         yield f"powers of {level}", whole_reply(frame_of(level))
 
 
-class Window(WindowCase):
+class Window(WindowCase, ServingCase):
+    def test_it_changes_nothing_at_the_server_until_its_user_does(self):
+        served = self.feed
+        self.serve()
+        self.give(frame_of(1e-3), frame_of(1e-5, 1))
+        self.show(self.view())
+        self.wait_for_segments(20)
+        self.wait_for_timers()
+        self.press("s")
+        wait_for(lambda: served.orders, "the capture")
+        self.assertEqual((served.asked, served.orders), (SETTINGS, [Capture()]))
+        self.press("]")
+        wait_for(lambda: served.asked != SETTINGS, "the new size")
+        self.assertEqual(served.asked, replace(SETTINGS, nfft=128))
+
     def test_no_number_that_is_accepted_gives_a_traceback_or_a_wider_window(self):
         self.maxDiff = None
         faults, tried = {}, []
