@@ -119,9 +119,9 @@ class ServingCase(qa.TestCase):
         return stop
 
     def serve(self, takes_changes=True, address="tcp://127.0.0.1:0", kind=Server):
-        server = kind(address, takes_changes)
+        server, feed = kind(address, takes_changes), self.feed
         self.addCleanup(server.close)
-        stop = self.repeat(lambda: server.step(self.feed))
+        stop = self.repeat(lambda: server.step(feed))
         self.stop_server = lambda: stop() or server.close()
         self.address = server.address
 

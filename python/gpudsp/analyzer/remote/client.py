@@ -74,8 +74,12 @@ class RemoteFeed:
 
     def status(self) -> Status:
         """The server's state, or why it is unknown."""
-        reply = self._reply
+        with self._lock:
+            reply, ordered = self._reply, self._outbox.trigger()
         status = replace(reply.status if reply else Status(), news=self._news.items)
+        if ordered and status.capturing:  # or the next change would undo the arming
+            capturing = replace(status.capturing, armed=ordered.armed)
+            status = replace(status, capturing=capturing)
         if reply and not reply.takes_changes:
             status = replace(status, tuner=Tuner(status.tuner.gain), front_end=None)
         name = f"{status.source} on {self._address}" if reply else self._address

@@ -9,8 +9,7 @@ import numpy as np
 from ..feed import Frame
 from ..mailbox import Mailbox
 
-MOST_ROWS, MOST_BYTES = 2048, 80 * 2**20
-
+_MOST_ROWS, _MOST_BYTES = 2048, 80 * 2**20
 # It is kept and sent in pieces, so that no message takes long on a slow link.
 _PIECE_ROWS, _PIECE_PIXELS = 64, 2**18
 
@@ -49,8 +48,8 @@ class History:
     def _shorten(self) -> None:
         pieces = self._pieces
         while len(pieces) > 1 and (
-            sum(len(piece.rows) for piece in pieces) > MOST_ROWS
-            or sum(map(_size_in_bytes, pieces)) > MOST_BYTES
+            sum(len(piece.rows) for piece in pieces) > _MOST_ROWS
+            or sum(map(_size_in_bytes, pieces)) > _MOST_BYTES
         ):
             dropped = pieces.popleft()
             pieces[0] = replace(

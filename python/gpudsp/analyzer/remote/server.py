@@ -17,12 +17,12 @@ from .refusals import NO_CONTROL, refusal_of
 from .sharing import Keepers, Looks
 from .sockets import close_socket, open_socket
 
-MOST_VIEWERS = 16
-
+_MOST_VIEWERS = 16
 _POLL_MS = 20
 _FORGET_S = 30.0  # a viewer that asks for nothing in this time
 _YIELD_S = 5.0  # the same, if another wants its place
 _MOST_RECEIPTS = 4096
+_FULL = f"the server already has {_MOST_VIEWERS} viewers; waiting for a place"
 
 
 class _Receipt(NamedTuple):
@@ -84,7 +84,7 @@ class Server:
         self._looks.step(feed)
         if has_request:
             name, *parts = self._socket.recv_multipart()
-            self._answer(feed, status, name, parts)
+            self._answer(feed, name, parts)
         return status
 
     def close(self) -> None:
@@ -111,7 +111,7 @@ class Server:
 
     def _admit(self, feed: Feed, name: bytes, revision: int) -> _Viewer | None:
         if name not in self._viewers:
-            if len(self._viewers) == MOST_VIEWERS:
+            if len(self._viewers) == _MOST_VIEWERS:
                 if not (silent := self._silent(_YIELD_S)):
                     return None
                 self._forget(feed, min(silent, key=lambda n: self._viewers[n].asked_at))
@@ -119,9 +119,7 @@ class Server:
         self._viewers[name].asked_at = time.monotonic()
         return self._viewers[name]
 
-    def _answer(
-        self, feed: Feed, status: Status, name: bytes, parts: list[bytes]
-    ) -> None:
+    def _answer(self, feed: Feed, name: bytes, parts: list[bytes]) -> None:
         try:
             request = wire.decode(wire.Request, parts)
         except wire.VersionError:
@@ -132,24 +130,19 @@ class Server:
             self._forget(feed, name)
         elif viewer := self._admit(feed, name, request.revision):
             self._take_changes(feed, name, request)
-            self._deliver(name, viewer, request, self._reply(feed, status, name, request))
+            self._deliver(name, viewer, request, self._reply(feed, name, request))
         else:
-            problem = (
-                f"the server already has {MOST_VIEWERS} viewers; waiting for a place"
-            )
-            status = replace(status, problem=problem)
-            self._send(name, self._reply(feed, status, name, request))
+            reply = self._reply(feed, name, request)
+            self._send(name, replace(reply, status=replace(reply.status, problem=_FULL)))
 
-    def _reply(
-        self, feed: Feed, status: Status, name: bytes, request: wire.Request
-    ) -> wire.Reply:
+    def _reply(self, feed: Feed, name: bytes, request: wire.Request) -> wire.Reply:
         receipt = self._receipts.get(name, _Receipt())
         return wire.Reply(
             request.serial,
             self._run,
             self._takes_changes,
             feed.settings(),
-            status,
+            feed.status(),
             revision=wire.REVISION,
             done=receipt.number,
             refusal=receipt.refusal,

@@ -243,6 +243,15 @@ class Changes(ServingCase):
         self.assertEqual(self.feed.orders, [])
         self.assertRegex("|".join(news_of(viewer)), "Nothing was captured.*started anew")
 
+    def test_an_armed_trigger_never_looks_disarmed_on_its_way(self):
+        self.serve()
+        viewer, bare = self.view(), self.dial()
+        self.assertTrue(self.ask(bare, order=TRIGGER).status.capturing.armed)
+        self.assertFalse(self.ask(bare, order=Trigger()).status.capturing.armed)
+        self.stop_server()
+        viewer.order(TRIGGER)
+        self.assertTrue(viewer.status().capturing.armed)
+
     def test_viewers_learn_the_trigger_once(self):
         self.serve()
         one, other, bare = self.view(), self.view(), self.dial()
