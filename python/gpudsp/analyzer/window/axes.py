@@ -44,6 +44,20 @@ class Axis(pg.AxisItem):
         return [f"{round(value + self.offset, 6) + 0:g}" for value in values]
 
 
+class TimeAxis(Axis):
+    """Counts backwards while it gives ages."""
+
+    is_ago = True
+
+    def show_scale(self, label: str, is_ago: bool) -> None:
+        if label != self.labelText:
+            self.is_ago = is_ago
+            self.setLabel(label, color=theme.DIM)
+
+    def tickStrings(self, values: Sequence[float], _: float, step: float) -> list[str]:
+        return super().tickStrings([-v if self.is_ago else v for v in values], _, step)
+
+
 class FrequencyAxis(Axis):
     """Gives the unit with each value, and more room to longer values."""
 

@@ -44,6 +44,13 @@ class Band(NamedTuple):
         low, high = (min(max(self.position(hz), 0), self.bins) for hz in span)
         return slice(math.floor(low), math.ceil(high))
 
+    def touches(self, span: Span) -> bool:
+        bins = self.within(span)
+        return bins.start < bins.stop
+
+    def part(self, bins: slice) -> "Band":
+        return self._replace(first_hz=self.hz(bins.start), bins=bins.stop - bins.start)
+
     def fractions(self, span: Span) -> Span:
         """A span of frequencies as parts of the whole band."""
         low, high = (round(self.position(hz) / self.bins, 9) for hz in span)

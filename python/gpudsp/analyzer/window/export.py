@@ -26,6 +26,11 @@ def _replacing(path: str) -> Iterator[QSaveFile]:
         raise GpudspError(f"cannot write {path}: {file.errorString()}")
 
 
+def write_bytes(path: str, data: bytes) -> None:
+    with _replacing(path) as file:
+        file.write(data)
+
+
 def write_csv(path: str, model: Model) -> None:
     """Every bin of every trace, in the unit on show."""
     if not (traces := model.traces) or not traces.power:
@@ -36,11 +41,12 @@ def write_csv(path: str, model: Model) -> None:
         columns[f"{name}_{unit}"] = decibels(traces.power[name]) + model.offset()
     if (occupancy := traces.occupancy()) is not None:
         columns["occupancy"] = occupancy
+    for values in list(columns.values())[1:]:
+        values[~traces.known()] = np.nan
     text, table = io.BytesIO(), np.column_stack(list(columns.values()))
     formats = ["%.15g"] + ["%.4f"] * (len(columns) - 1)
     np.savetxt(text, table, formats, ",", header=",".join(columns), comments="")
-    with _replacing(path) as file:
-        file.write(text.getvalue())
+    write_bytes(path, text.getvalue())
 
 
 def write_png(path: str, picture: QPixmap) -> None:

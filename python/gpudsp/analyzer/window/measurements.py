@@ -3,6 +3,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,23 +33,46 @@ def peaks(power: Floats) -> list[int]:
     return sorted(found, key=lambda index: -power[index])
 
 
-def band_power(power: Floats, band: Band, span: Span) -> float:
-    """The linear power in a span. A bin at an edge counts by the part inside."""
+def band_power(power: Floats, band: Band, span: Span) -> Any:
+    """The linear power in a span, of a spectrum or of each row.
+
+    A bin at an edge counts by the part inside.
+    """
     bins = band.within(span)
-    if bins.start == bins.stop:
-        return 0.0
-    total = float(power[bins].sum(dtype=np.float64))
-    total -= float(power[bins.start]) * max(band.position(span[0]) - bins.start, 0)
-    total -= float(power[bins.stop - 1]) * max(bins.stop - band.position(span[1]), 0)
+    total = power[..., bins].sum(-1, dtype=np.float64)
+    if bins.start < bins.stop:
+        with np.errstate(invalid="ignore"):
+            total -= power[..., bins.start] * max(band.position(span[0]) - bins.start, 0)
+            total -= power[..., bins.stop - 1] * max(
+                bins.stop - band.position(span[1]), 0
+            )
     return total * band.bin_hz / band.rbw
 
 
 def scales(average: Floats, highest: Floats) -> tuple[Span, Span]:
     """Ranges in dB that suit the spectrum, and the waterfall's colours."""
+    average = average[average > 0]  # a sweep may not have reached the others
     floor = float(decibels(np.percentile(average[:: len(average) // 4096 + 1], 20)))
     top = max(float(decibels(highest.max())), floor + 20)
     levels = 5.0 * math.floor(floor / 5 - 3), 5.0 * math.ceil(top / 5 + 2)
     return levels, (round(floor) - 4.0, max(round(top) - 5.0, round(floor) + 20.0))
+
+
+class Cursor(NamedTuple):
+    """Where the pointer is. Live rows pass under it."""
+
+    y: float  # lines from the newest on show
+    hz: float | None  # None in the zero-span plot
+
+
+@dataclass
+class Box:
+    """A stretch of the history's time, in a band."""
+
+    times: Span
+    band: Span
+    power: float = math.nan  # linear: the mean
+    peak: float = math.nan  # and the highest in a single segment
 
 
 @dataclass
@@ -58,6 +82,7 @@ class Markers:
     hz: list[float] = field(default_factory=list)
     active: int = 0
     span: Span | None = None  # for band power
+    box: Box | None = None
 
     def place(self, hz: float) -> None:
         self.hz[self.active : self.active + 1] = [hz]
@@ -72,7 +97,7 @@ class Markers:
         return is_new
 
     def clear(self) -> None:
-        self.hz, self.active, self.span = [], 0, None
+        self.hz, self.active, self.span, self.box = [], 0, None, None
 
     def to_peak(self, power: Floats, band: Band, span: Span) -> None:
         bins = band.within(span)

@@ -7,10 +7,27 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg  # type: ignore[import-untyped]
 from numpy.typing import NDArray
-from PyQt5.QtCore import Qt, pyqtSignal
-from PyQt5.QtGui import QImage
+from PyQt5.QtCore import QRectF, Qt, pyqtSignal
+from PyQt5.QtGui import QColor, QFont, QImage, QPainter
 
+from . import theme
 from .band import Span
+from .painting import tinted
+
+
+def paint_notes(painter: QPainter, area: QRectF, notes: list[str], corner: Any) -> None:
+    """Lines of text in the corner of a plot that Qt's alignment flags name."""
+    if not notes:
+        return
+    font = QFont("monospace")
+    font.setStyleHint(QFont.StyleHint.TypeWriter)
+    font.setPixelSize(12)
+    painter.setFont(font)
+    text = "\n".join(notes)
+    box = painter.boundingRect(area.adjusted(14, 10, -14, -10), int(corner), text)
+    painter.fillRect(box.adjusted(-8, -4, 8, 4), tinted(theme.WINDOW, 215))
+    painter.setPen(QColor(theme.TEXT))
+    painter.drawText(box, int(Qt.AlignmentFlag.AlignLeft), text)
 
 
 def image_of(pixels: NDArray[np.uint32]) -> QImage:

@@ -3,18 +3,28 @@
 
 import math
 
+import numpy as np
+
 from ... import quantities
 from ..feed import Status
 from .band import Span, decibels
-from .measurements import band_power
 from .model import Model
 
 
-def _frequency(hz: float, bin_hz: float) -> str:
+def frequency(hz: float, bin_hz: float) -> str:
     """To a tenth of a bin or better."""
     factor, prefix = quantities.prefix_for(hz)
     places = max(0, math.ceil(math.log10(10 * factor / bin_hz)))
     return f"{hz / factor:.{places}f} {prefix}Hz"
+
+
+def band_powers(model: Model, span: Span) -> tuple[float, float]:
+    """The average's, and that of the highest segment since Clear or in the finer rows."""
+    mean, peak = model.traces.band_power(span) if model.traces else (math.nan,) * 2
+    if (detail := model.detail) and detail.marked == span:
+        peaks = detail.band_power(span, slice(None))[1]
+        peak = float(np.fmax.reduce(peaks, initial=peak))
+    return mean, peak
 
 
 def marker_lines(model: Model) -> list[str]:
@@ -30,11 +40,12 @@ def marker_lines(model: Model) -> list[str]:
             level -= decibels(power[bins[0]]) + model.offset()
         rows.append((name, hz, level, unit))
     if span := model.markers.span:
-        level = decibels(band_power(traces.power["average"], band, span))
-        level += model.view.offset_db
-        rows.append(("Band", span[1] - span[0], level, model.power_unit()))
+        for name, total in zip(("Band", "Peak"), band_powers(model, span), strict=True):
+            if not math.isnan(total):
+                level = decibels(total) + model.view.offset_db
+                rows.append((name, span[1] - span[0], level, model.power_unit()))
     return [
-        f"{name:<5} {_frequency(hz, band.bin_hz):>14} {level:8.2f} {unit}"
+        f"{name:<5} {frequency(hz, band.bin_hz):>14} {level:8.2f} {unit}"
         for name, hz, level, unit in rows
     ]
 
