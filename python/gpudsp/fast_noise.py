@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Noise for the tools that measure speed, from sources that keep up with a GPU."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,16 +13,21 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import NDArray
 
+from .sources import packet_source
+
+POWER = 0.005
+
 # Each call of a Python source waits for the interpreter, so a fast one needs long calls.
 _GPU_RING, _CPU_RING = 2**25, 2**22
 _FILE_SAMPLES = 2**27  # 1 GiB, several times any CPU's cache
+_PACKET_BYTES = 8972  # a jumbo frame
 _PACE_SECONDS, _REST_SECONDS = 0.005, 0.001
 
 
 def period() -> NDArray[np.complex64]:
     """The samples that both sources repeat."""
     parts = np.random.default_rng(0).standard_normal(2**23, np.float32)
-    return (0.05 * parts).view(np.complex64)
+    return (parts * (POWER / 2) ** 0.5).view(np.complex64)
 
 
 class NoiseSource(gr.sync_block):
@@ -66,3 +73,20 @@ def noise_file() -> Iterator[str]:
         file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
         file.flush()
         yield file.name
+
+
+@contextmanager
+def packets(rate: float) -> Iterator[Any]:
+    """A `packet_source` of ci16, to which `gpudsp send` plays over loopback meanwhile."""
+    source = packet_source("udp://127.0.0.1:0", format="ci16", rate=rate)
+    with tempfile.NamedTemporaryFile(suffix=".cs16") as file:
+        file.write((period().view(np.float32) * 2**15).astype("<i2").tobytes())
+        file.flush()
+        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", file.name]
+        command += [f"udp://127.0.0.1:{source.port()}", "--rate", str(rate), "--loop"]
+        command += ["--packet-bytes", str(_PACKET_BYTES)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sender:
+            try:
+                yield source
+            finally:
+                sender.kill()

@@ -5,6 +5,7 @@ import atexit
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -42,7 +43,7 @@ class Analyzer(gr.hier_block2):
 
     Every change is made inside its one block, so the flowgraph is never disturbed. A
     thread of its own makes new engines, and collects the results. `source` is the one
-    that feeds it, if that is known.
+    that feeds it, if that is known. `orders` are carried out before this returns.
     """
 
     is_remote = False
@@ -55,6 +56,7 @@ class Analyzer(gr.hier_block2):
         input: str = "cf32",
         device: str = "auto",
         source: Source | None = None,
+        orders: Sequence[Order] = (),
     ) -> None:
         check(settings)
         check_tuning(center_freq, samp_rate)
@@ -92,8 +94,11 @@ class Analyzer(gr.hier_block2):
         )
         self._details = Details(archive, device)
         self._listener = Listener(self._buffer, self._news, device)
-
         self._lengthen_dwell(settings)
+        for order in orders:
+            self.order(order)
+        self._captures.wait_for_orders()
+
         self._problem = ""
         self._rate = self._clipped = 0.0
         self._clip_counts: deque[tuple[int, int, int]] = deque(maxlen=_CLIP_COUNTS)

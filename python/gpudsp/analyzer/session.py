@@ -52,10 +52,9 @@ class Session:
                 source.sample_type.name,
                 device,
                 source,
+                orders,
             )
         self._graph.connect(*source.path(), self._analyzer)
-        for order in orders:
-            self._analyzer.order(order)
         try:
             source.start()
             self._graph.start()

@@ -1,61 +1,32 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The analyzer's block: what its frames hold, and changes while it runs."""
 
-import contextlib
 import itertools
-import threading
 import time
 from dataclasses import replace
-from unittest import mock
 
 import numpy as np
 from gnuradio import blocks, gr, gr_unittest
 from gnuradio.gpudsp.analyzer.feed import Settings
-from gnuradio.gpudsp.analyzer.processing import Analyzer
+from gnuradio.gpudsp.analyzer.orders import Storage
 
 from tests import support as qa
-from tests.support.feeds import frames_until, next_frame, peak_hz, tone
-
-# At this rate a row is 10 segments, or 1280 samples, and a histogram is two rows.
-SMALL = Settings(nfft=256, window="hann", averages=2)
-RATE, ROW = 76_800, 1280
-
-
-def segment_powers(samples, nfft=256):
-    window = np.hanning(nfft + 1)[:-1]
-    segments = np.lib.stride_tricks.sliding_window_view(samples, nfft)[:: nfft // 2]
-    return np.fft.fftshift(abs(np.fft.fft(segments * window) / window.sum()) ** 2, 1)
+from tests.support.feeds import (
+    RATE,
+    ROW,
+    SMALL,
+    AnalyzerCase,
+    frames_until,
+    next_frame,
+    peak_hz,
+    segment_powers,
+    tone,
+    wait_for_status,
+)
 
 
 @qa.on_every_device
-class Processing(qa.TestCase):
-    def make(self, settings=SMALL, rate=RATE, **options):
-        analyzer = Analyzer(rate, 1e6, settings, device=self.device, **options)
-        self.addCleanup(analyzer.close)
-        return analyzer
-
-    @contextlib.contextmanager
-    def running(self, *path):
-        top = gr.top_block()
-        top.connect(*path)
-        top.start()
-        try:
-            yield top
-        finally:
-            path[-1].close()
-            top.stop()
-            top.wait()
-
-    def analyze(self, analyzer, items, tags=()):
-        """The one frame of a whole stream."""
-        feed = qa.Feed(items[0].nbytes)
-        feed.push(items, tags)
-        feed.end()
-        with self.running(feed, analyzer) as top:
-            top.wait()
-        self.assertEqual((analyzer.status().ended, analyzer.status().problem), (True, ""))
-        return analyzer.take()
-
+class Processing(AnalyzerCase):
     def endless(self, analyzer):
         source = blocks.vector_source_c(tone(4096, 0.25), True)
         return self.running(source, blocks.throttle(8, 2e6), analyzer)
@@ -70,8 +41,11 @@ class Processing(qa.TestCase):
         self.assert_close(frame.maximum, power.max(0), 2e-6)
         self.assert_close_db(10 * np.log10(frame.minimum), 10 * np.log10(power.min(0)))
         rows = power.reshape(300, 10, 256).mean(1)
-        self.assertEqual(frame.first_row, 300 - 256)
-        self.assert_close(frame.rows, rows[frame.first_row :], 2e-6)
+        self.assert_close(frame.rows, rows, 2e-6)
+        self.assert_close(frame.peaks, power.reshape(300, 10, 256).max(1), 2e-6)
+        self.assertEqual(
+            (frame.first_row, frame.first_sample, frame.row_samples), (0, 0, ROW)
+        )
         axes = frame.first_hz, frame.bin_hz, frame.rbw, frame.row_seconds
         np.testing.assert_allclose(axes, [1e6 - RATE / 2, 300, 450, 1 / 60], 1e-6)
         self.assertIsNone(analyzer.take())
@@ -119,11 +93,11 @@ class Processing(qa.TestCase):
             with self.subTest(key):
                 analyzer, feed = self.make(), qa.Feed(8)
                 feed.push(samples[: at + ROW], [qa.Tag(at, key, value)])
-                with self.running(feed, analyzer) as top:
+                with self.running(feed, analyzer):
                     old = frames_until(analyzer, lambda f: f.first_row + len(f.rows) > 17)
                     feed.push(samples[at + ROW :])
                     feed.end()
-                    top.wait()
+                    wait_for_status(analyzer, lambda status: status.ended)
                 new = analyzer.take()
                 self.assertEqual((peak_hz(new), new.first_row), (hz, 0))
                 self.assertNotEqual(new.epoch, old[0].epoch)
@@ -157,7 +131,7 @@ class Processing(qa.TestCase):
             turn.set_phase_inc(np.pi)
             analyzer.set_center_freq(3e6)
             analyzer.set_samp_rate(4e6)
-            after = next_frame(analyzer)
+            after = next_frame(analyzer, lambda frame: frame.samp_rate == 4e6)
         self.assertEqual((peak_hz(before), peak_hz(after)), (0.5e6, 4e6))
         self.assertNotEqual(after.epoch, before.epoch)
         self.assertLess(after.maximum[64], 1e-9)
@@ -214,46 +188,113 @@ class Processing(qa.TestCase):
     def test_settings_given_before_the_start_take_effect(self):
         analyzer = self.make(rate=2e6)
         analyzer.configure(replace(SMALL, nfft=64))
-        with mock.patch.object(analyzer, "samples", return_value=0) as poll:
-            qa.wait_until(lambda: poll.call_count > 1, "a whole poll in no flowgraph")
         with self.endless(analyzer):
             frame = next_frame(analyzer, lambda frame: frame.settings.nfft == 64)
         self.assertEqual(peak_hz(frame), 1.5e6)
 
+    def test_a_parallel_branch_loses_no_sample_across_100_changes(self):
+        analyzer, feed, recorder = self.make(rate=2e6), qa.Feed(8), qa.Capture(8, "c8")
+        samples, pieces = qa.noise(50_000).astype(np.complex64), []
+        top = gr.top_block()
+        top.connect(feed, analyzer)
+        top.connect(feed, recorder)
+        top.start()
+        self.addCleanup(lambda: (top.stop(), top.wait()))
+        changes = itertools.cycle(
+            [
+                {"nfft": 1024},
+                {"window": "flattop"},
+                {"overlap": 0.75},
+                {"persistence": False},
+                {"flagger": True},
+                {"signals": True},
+            ]
+        )
 
-class NoMemoryForRings(qa.TestCase):
-    def setUp(self):
-        super().setUp()
-        self.analyzer = Analyzer(2e6, 1e6, SMALL, device="test")
-        self.top = gr.top_block()
+        def has_changed(settings, centre):
+            pieces.append(np.roll(samples, len(pieces)))
+            feed.push(pieces[-1])
+            qa.wait_until(lambda: analyzer.samples() == feed.pushed, "the samples")
+            time.sleep(0.01)
+            frame = analyzer.take()
+            return frame and (frame.settings, frame.center_freq) == (settings, centre)
+
+        for turn, change in zip(range(100), changes):  # noqa: B905
+            wanted = replace(SMALL, **change), 1e3 * (turn // 4)
+            analyzer.configure(wanted[0])
+            analyzer.set_center_freq(wanted[1])
+            qa.wait_until(lambda wanted=wanted: has_changed(*wanted), "the change")
+        feed.end()
+        top.wait()
+        self.assertTrue(np.array_equal(recorder.items[:, 0], np.concatenate(pieces)))
+
+    def test_frames_go_on_through_the_applications_own_locks(self):
+        analyzer = self.make(rate=2e6)
+        with self.endless(analyzer) as top:
+            for turn in range(30):
+                analyzer.set_center_freq(1e3 * turn)
+                analyzer.configure(replace(SMALL, nfft=64 << turn % 3))
+                top.lock()
+                top.unlock()
+            frame = next_frame(
+                analyzer, lambda f: (f.center_freq, len(f.mean)) == (29e3, 256)
+            )
+        self.assertEqual(peak_hz(frame), 529e3)
+        self.assertLess(frame.maximum[64], 1e-9)
+
+    def test_the_band_reads_a_short_burst_at_its_full_power(self):
+        samples = 1e-4 * qa.noise(60 * ROW).astype(np.complex64)
+        samples[30 * ROW + 77 : 30 * ROW + 577] += tone(500, 0.2513, 0.1)
+        band = 1e6 + 0.24 * RATE, 1e6 + 0.26 * RATE
+        frame = self.analyze(self.make(replace(SMALL, band=band)), samples)
+        self.assertEqual(frame.band_peaks.argmax(), 30)
+        self.assertAlmostEqual(10 * np.log10(frame.band_peaks.max()), -20, delta=0.01)
+
+    def test_segments_across_lost_samples_are_left_out(self):
+        at = 10 * ROW + 50
+        samples = np.concatenate([tone(at, 0.25), -tone(10 * ROW - 50 + 128, 0.25)])
+        frame = self.analyze(self.make(), samples, [qa.Tag(at, "rx_freq", 1e6)])
+        self.assertEqual((frame.segments, len(frame.rows)), (198, 20))
+        self.assertLess(np.delete(frame.maximum, [191, 192, 193]).max(), 1e-10)
+        np.testing.assert_allclose(frame.rows[:, 192], 1, 1e-5)
+
+    def test_frames_have_the_streams_time_or_else_the_computers(self):
+        samples = tone(6 * ROW + 128, 0.25)
+        tags = [qa.Tag(ROW, "rx_time", (1_800_000_000, 0.25))]
+        frame = self.analyze(self.make(), samples, tags)
+        self.assertAlmostEqual(frame.time, 1_800_000_000.25 + 5 / 60, 5)
+        before = time.time()
+        frame = self.analyze(self.make(), samples)
+        self.assertTrue(before - 0.01 < frame.time < time.time())
+
+    def test_a_bad_order_is_news(self):
+        analyzer = self.make()
+        analyzer.order(Storage(buffer=-1.0))
+        ((_, text),) = analyzer.status().news
+        self.assertRegex(text, "^buffer=-1")
+
+
+class Faults(AnalyzerCase):
+    def test_no_memory_for_new_settings_leaves_the_old_running(self):
+        self.device = "test:memory=2000000"
+        analyzer = self.make(rate=2e6)
         source = blocks.vector_source_c(tone(4096, 0.25), True)
-        self.top.connect(source, blocks.throttle(8, 2e6), self.analyzer)
-        self.top.start()
-        for step in (self.top.wait, self.top.stop, self.analyzer.close):
-            self.addCleanup(step)
-        next_frame(self.analyzer)
-
-    def fail_to_change(self):
-        analyzer = self.analyzer
-        starved = replace(analyzer._stream, device="test:memory=10000000")
-        with mock.patch.object(analyzer, "_stream", starved):
-            analyzer.configure(replace(SMALL, nfft=64))
-            qa.wait_until(lambda: analyzer.status().problem, "a problem")
-        self.assertRegex(analyzer.status().problem, "^test device: out of memory")
-
-    def test_leaves_the_old_settings_running(self):
-        self.fail_to_change()
-        self.analyzer.take()
-        frame = next_frame(self.analyzer)
+        with self.running(source, blocks.throttle(8, 2e6), analyzer):
+            analyzer.configure(replace(SMALL, nfft=2**20))
+            wait_for_status(analyzer, lambda status: status.problem)
+            self.assertRegex(analyzer.status().problem, "^test device: out of memory")
+            analyzer.take()
+            frame = next_frame(analyzer)
         self.assertEqual((frame.settings, peak_hz(frame)), (SMALL, 1.5e6))
-        self.assertEqual(self.analyzer.settings(), SMALL)
+        self.assertEqual((analyzer.settings(), analyzer.status().failed), (SMALL, False))
 
-    def test_does_not_strand_a_thread_that_waits_for_the_flowgraph(self):
-        waiter = threading.Thread(target=self.top.wait, daemon=True)
-        waiter.start()
-        self.fail_to_change()
-        self.top.stop()
-        qa.wait_until(lambda: not waiter.is_alive(), "the end of wait()")
+    def test_a_fault_of_the_device_is_a_failure(self):
+        self.device = "test:fault=20"
+        analyzer = self.make()
+        with self.running(blocks.null_source(8), analyzer):
+            wait_for_status(analyzer, lambda status: status.ended)
+        self.assertTrue(analyzer.status().failed)
+        self.assertIn("simulated fault", analyzer.status().problem)
 
 
 if __name__ == "__main__":

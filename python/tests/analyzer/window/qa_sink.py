@@ -33,6 +33,21 @@ except ImportError as error:
     print(error)
 """
 
+LEFT_RUNNING = """
+from PyQt5.QtCore import QTimer
+from PyQt5.QtWidgets import QApplication
+from gnuradio import blocks, gpudsp, gr
+application, top = QApplication(["x"]), gr.top_block()
+sink = gpudsp.spectrum_sink(1e6, device="cpu")
+top.connect(blocks.null_source(8), sink)
+top.start()
+widget, timer = sink.qwidget(), QTimer()
+timer.timeout.connect(lambda: widget.model.segments and application.quit())
+timer.start(10)
+application.exec()
+print("shown")
+"""
+
 
 class Sink(WindowCase):
     def test_freq_messages_go_in_and_out(self):
@@ -79,6 +94,11 @@ class Sink(WindowCase):
         ):
             with self.subTest(name), self.assertRaisesRegex(ValueError, name):
                 gpudsp.spectrum_sink(**{"samp_rate": RATE, name: value})
+
+
+class Exit(ExampleCase, WindowCase):
+    def test_python_may_end_while_it_runs(self):
+        self.assertIn("shown", self.execute(sys.executable, "-c", LEFT_RUNNING))
 
 
 class WithoutQt(ExampleCase):
