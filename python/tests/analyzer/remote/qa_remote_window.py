@@ -3,19 +3,29 @@
 
 import json
 import sys
+import traceback
 from dataclasses import replace
 from unittest import mock
 
 import numpy as np
 from gnuradio import gr_unittest
-from gnuradio.gpudsp.analyzer.orders import Capture
+from gnuradio.gpudsp.analyzer.orders import Capture, Look
 from gnuradio.gpudsp.analyzer.remote import wire
 
-from tests.support.serving import SETTINGS, ServingCase, as_bytes, frame_of, whole_reply
+from tests.support.serving import (
+    SETTINGS,
+    STATUS,
+    ServingCase,
+    as_bytes,
+    detail_of,
+    frame_of,
+    whole_reply,
+)
 from tests.support.window import ScriptedFeed, WindowCase, wait_for
 
 SIZES = 1e308, 1e50, 1e20, 1e15, 1e14, 2.534e11, 1e11, 1e9, 1e6, 1000.0, 370.0, 1.0
 TINY = 0.0, 1e-300, 1e-15, 1e-9
+POWERS = np.nan, np.inf, -np.inf, -1, 0, 1e38
 # Of each, the first that is accepted is tried.
 LADDERS = {
     float: (SIZES, [-size for size in SIZES] + [*TINY]),
@@ -32,11 +42,10 @@ def numbers_in(value):
             yield from ((*place, f"{key}.{path}") for *place, path in numbers_in(each))
 
 
-def extreme_replies():
-    text, *arrays = as_bytes(whole_reply(frame_of(1e-3)))
+def extremes_of(reply, *names):
+    text, *arrays = as_bytes(reply)
     header = json.loads(text)
-    shown = {name: header[name] for name in ("status", "frame", "trigger")}
-    for owner, key, path in list(numbers_in(shown)):
+    for owner, key, path in list(numbers_in({name: header[name] for name in names})):
         usual = owner[key]
         for ladder in LADDERS[type(usual)]:
             for owner[key] in ladder:
@@ -49,8 +58,6 @@ def extreme_replies():
                 yield f"{path}={owner[key]}", reply
                 break
         owner[key] = usual
-    for level in (np.nan, np.inf, -np.inf, -1, 0, 1e38):
-        yield f"powers of {level}", whole_reply(frame_of(level))
 
 
 class Window(WindowCase, ServingCase):
@@ -68,36 +75,75 @@ class Window(WindowCase, ServingCase):
         wait_for(lambda: served.asked != SETTINGS, "the new size")
         self.assertEqual(served.asked, replace(SETTINGS, nfft=128))
 
-    def test_no_number_that_is_accepted_gives_a_traceback_or_a_wider_window(self):
-        self.maxDiff = None
-        faults, tried = {}, []
 
-        def note(_, error, trace):
-            while trace.tb_next:
-                trace = trace.tb_next
-            faults[tried[-1]] = f"{error!r} in {trace.tb_frame.f_code.co_name}"
+class Extremes(WindowCase):
+    """No number that a viewer accepts gives a traceback, or a wider window."""
 
-        self.enter(mock.patch.object(sys, "excepthook", note))
+    maxDiff = None
+
+    def setUp(self):
+        super().setUp()
+        self.faults, self.case = {}, ""
+        self.enter(mock.patch.object(sys, "excepthook", self.note))
         feed = ScriptedFeed()
         feed.is_remote = True
         self.show(feed)
+        self.press("z")
         for timer in self.widget._timers:
             timer.setInterval(0)
-        for epoch, (name, reply) in enumerate(extreme_replies()):
-            tried.append(name)
-            feed.state, feed.watched = reply.status, reply.trigger
-            first = replace(reply.frame, epoch=2 * epoch)
-            later = (
-                frame_of(1e-3, epoch=2 * epoch + 1),
-                replace(first, epoch=2 * epoch + 1),
-            )
-            feed.frames += first, *later
-            self.draw()
-            if self.widget.width() != 1280:
-                faults[name] = f"{self.widget.width()} pixels wide"
-                self.widget.resize(1280, 720)
-        self.assertEqual(faults, {})
-        self.assertGreater(len(tried), 100)
+
+    def note(self, _, error, trace):
+        place = traceback.extract_tb(trace)[-1]
+        self.faults[self.case] = f"{error!r} in {place.name}"
+
+    def draw_case(self, name):
+        self.case = name
+        self.draw()
+        self.assertEqual(self.widget.width(), 1280, name)
+
+    def test_in_frames_and_statuses(self):
+        usual = frame_of(1e-3)
+        cases = [*extremes_of(whole_reply(usual), "status", "frame", "trigger")]
+        cases += [(f"powers={each}", whole_reply(frame_of(each))) for each in POWERS]
+        for number, (name, reply) in enumerate(cases):
+            self.feed.state, self.feed.watched = reply.status, reply.trigger
+            for frame, epoch in ((reply.frame, 0), (usual, 1), (reply.frame, 1)):
+                self.feed.frames.append(replace(frame, epoch=2 * number + epoch))
+            self.draw_case(name)
+        self.assertEqual(self.faults, {})
+        self.assertGreater(len(cases), 100)
+
+    def test_in_details(self):
+        feed = self.feed
+        feed.state, feed.asked = replace(STATUS, duration=None, position=None), SETTINGS
+        feed.set_capturing(samples=((0, 64_000),))
+        feed.frames += [
+            frame_of(1e-3, n, row_samples=3200, row_seconds=50) for n in range(20)
+        ]
+        self.draw()
+
+        def next_look():
+            feed.orders.clear()
+            self.press("0.")
+            wait_for(lambda: feed.ordered(Look), "a look")
+            return feed.ordered(Look)[-1]
+
+        usual = detail_of(next_look())
+        replies = extremes_of(replace(whole_reply(None), detail=usual), "detail")
+        cases = [(name, reply.detail) for name, reply in replies if ".look." not in name]
+        for each in POWERS:
+            rows = np.full_like(usual.rows, each)
+            cases.append((f"powers={each}", replace(usual, rows=rows, peaks=rows)))
+        for name, detail in cases:
+            self.case = name
+            feed.details.append(detail)
+            wait_for(lambda: not feed.details, "the detail to be taken")
+            self.draw_case(name)
+            self.press("0")
+            self.wait_for_timers()
+            self.assertEqual(next_look(), usual.look)
+        self.assertEqual(self.faults, {})
+        self.assertGreater(len(cases), 20)
 
 
 if __name__ == "__main__":
