@@ -124,5 +124,4 @@ def write_csv(mask: Mask, rbw: float, path: str) -> None:
     text, table = io.BytesIO(), np.column_stack((density.hertz, density.levels))
     header = "frequency_hz,psd_db"
     np.savetxt(text, table, "%.4f", ",", header=header, comments="")
-    with export._replacing(path) as file:
-        file.write(text.getvalue())
+    export.write_bytes(path, text.getvalue())

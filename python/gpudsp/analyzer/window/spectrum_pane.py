@@ -14,7 +14,7 @@ from .band import Band, Span, decibels, pool
 from .mask_editor import MaskEditor
 from .model import Model
 from .painting import polyline, tinted
-from .pane import Pane, image_of
+from .pane import Pane, image_of, paint_notes
 
 _OCCUPANCY_HEIGHT = 30  # pixels, for a bin that is always flagged
 _WIDEST_COLUMN = 8  # pixels
@@ -77,7 +77,8 @@ class SpectrumPane(Pane):
             self._paint_span(painter, self.channel, theme.CHANNEL)
             self._paint_span(painter, self._model.markers.span, theme.ACCENT)
             self._paint_markers(painter, traces.band, power)
-            self._paint_notes(painter)
+            corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
+            paint_notes(painter, self.rect(), self.notes, corner)
         painter.restore()
 
     def _paint_glow(self, painter: QPainter, band: Band) -> None:
@@ -147,13 +148,3 @@ class SpectrumPane(Pane):
             corners = QPointF(x, y - 1), QPointF(x - 4, y - 10), QPointF(x + 4, y - 10)
             painter.drawPolygon(QPolygonF(corners))
             painter.drawText(QPointF(x - 4, y - 14), str(number + 1))
-
-    def _paint_notes(self, painter: QPainter) -> None:
-        if not self.notes:
-            return
-        text, flags = "\n".join(self.notes), int(Qt.AlignmentFlag.AlignLeft)
-        box = painter.boundingRect(self.rect(), flags, text)
-        box.moveTopRight(QPointF(self.width() - 14, 10))
-        painter.fillRect(box.adjusted(-8, -4, 8, 4), tinted(theme.WINDOW, 215))
-        painter.setPen(QColor(theme.TEXT))
-        painter.drawText(box, flags, text)

@@ -91,12 +91,10 @@ class AnalyzerWidget(QWidget):
         return timer
 
     def _sections(self) -> list[Section]:
-        time = Section("Time")
-        time.form.addRow(self.timing.panel)
         return [
             self.source_panel,
             *self.settings_panel.sections,
-            time,
+            self.timing.panel,
             self.mask_panel,
             self.trigger_panel,
             self.storage_panel,
@@ -164,7 +162,7 @@ class AnalyzerWidget(QWidget):
     def _write(self) -> None:
         """Text changes slowly enough to be read."""
         status, settings = self.feed.status(), self.feed.settings()
-        frame, spectrum = self.model.frame, self.plots.spectrum
+        frame, spectrum = self.model.newest_frame, self.plots.spectrum
         capturing, why_not = (
             status.capturing or Capturing(),
             why_no_capture(status, frame),

@@ -63,7 +63,7 @@ class Readings(WindowCase):
         for piece in (tone(RATE / 8, -20, 2 * NFFT).astype(np.complex64), quiet):
             source.push(piece)
         wait_for(lambda: self.feed.samples() == source.pushed, "the samples")
-        wait_for(lambda: self.feed._mailbox._waiting, "a frame to wait")
+        wait_for(lambda: self.model.newest_frame is not frame, "a later frame")
         self.wait_for_timers()
         self.assertIs(self.model.frame, frame)
         self.press(" ")
