@@ -5,9 +5,16 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from gnuradio.gpudsp.analyzer.feed import Settings
 
-from tests.support.window import CENTRE, HAS_QT, RATE, WindowCase, colours, wait_for
+from tests.support.window import (
+    CENTRE,
+    HAS_QT,
+    RATE,
+    ScriptedFeed,
+    WindowCase,
+    colours,
+    wait_for,
+)
 
 if HAS_QT:
     from PyQt5.QtCore import QEvent, QPoint, QPointF, Qt
@@ -32,13 +39,19 @@ def hz_of(index):
     return CENTRE + (index / BINS - 0.5) * RATE
 
 
+def frame_of(rows, **fields):
+    """With rows that are tied to samples."""
+    feed = ScriptedFeed()
+    usual = {"row_samples": ROW_SAMPLES, "peaks": rows, "segments": 40 * len(rows)}
+    feed.put(rows.mean(0), **usual | {"maximum": rows.max(0)} | fields)
+    return replace(feed.take(), rows=rows)
+
+
 class TimeCase(WindowCase):
     def put(self, rows, **fields):
-        """As a frame of a ScriptedFeed, with rows that are tied to samples."""
-        usual = {"row_samples": ROW_SAMPLES, "peaks": rows, "segments": 40 * len(rows)}
-        usual |= {"maximum": rows.max(0), "settings": Settings(rows.shape[1])}
-        self.feed.put(rows.mean(0), len(rows), **usual | fields)
-        self.feed.frames.append(replace(self.feed.frames.pop(), rows=rows))
+        """Shows the next frame of a ScriptedFeed."""
+        self.feed.frames.append(frame_of(rows, **{"first_row": self.feed.rows} | fields))
+        self.feed.rows += len(rows)
         self.draw()
 
     def bright_lines(self, hz):
@@ -47,8 +60,7 @@ class TimeCase(WindowCase):
         column = colours(canvas)[at.y() : at.y() + self.model.time.height, at.x()]
         return np.flatnonzero((column[:, 1] > 200) & (column[:, 2] > 200)).tolist()
 
-    def send(self, pane, kind, hz, y, button=None, keys=None):
-        canvas, at = self.point(pane, hz, y)
+    def send(self, canvas, at, kind, button=None, keys=None):
         button, keys = button or Qt.NoButton, keys or Qt.NoModifier
         changed = Qt.NoButton if kind == QEvent.MouseMove else button
         held = Qt.NoButton if kind == QEvent.MouseButtonRelease else button
@@ -57,7 +69,7 @@ class TimeCase(WindowCase):
         QTest.qWait(15)  # pyqtgraph drops moves that come faster
 
     def hover(self, hz, y):
-        self.send(self.waterfall, QEvent.MouseMove, hz, y)
+        self.send(*self.point(self.waterfall, hz, y), QEvent.MouseMove)
 
     def drag_box(self, band, ys):
         start, end = zip(band, ys, strict=True)
@@ -66,7 +78,9 @@ class TimeCase(WindowCase):
             (QEvent.MouseMove, end),
             (QEvent.MouseButtonRelease, end),
         ):
-            self.send(self.waterfall, kind, *at, Qt.LeftButton, Qt.ControlModifier)
+            self.send(
+                *self.point(self.waterfall, *at), kind, Qt.LeftButton, Qt.ControlModifier
+            )
 
     def wheel(self, canvas, at, notches, keys=None):
         places = QPointF(at), QPointF(canvas.mapToGlobal(at)), QPoint()

@@ -46,7 +46,7 @@ class Band(NamedTuple):
 
     def touches(self, span: Span) -> bool:
         bins = self.within(span)
-        return bins.start < bins.stop
+        return bool(bins.start < bins.stop)
 
     def part(self, bins: slice) -> "Band":
         return self._replace(first_hz=self.hz(bins.start), bins=bins.stop - bins.start)

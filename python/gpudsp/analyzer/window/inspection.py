@@ -34,7 +34,8 @@ class Inspection:
         if (box := model.markers.box) and box is not self._box:
             box.power, box.peak = model.history.band_power(box.times, box.band)
         self._box, self._view = box, self._view_look(frame, span)
-        if not self._view:
+        longest = 1.5 * max(model.time.lines().step, model.time.row_seconds)
+        if not self._view or (model.detail and model.detail.seconds > longest):
             model.detail = None
         looks = {
             "view": self._view,

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The controls of the waterfall's time."""
 
+from typing import Any
+
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
@@ -42,9 +44,8 @@ class TimeStrip:
 
     def __init__(self, strip: QWidget) -> None:
         self.box, self.state = label(), loose_label("dim")
-        self.state.setAlignment(
-            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        )
+        right: Any = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        self.state.setAlignment(right)
         self.state.setToolTip(_HISTORY_TIP)
         self.save, self.live = QToolButton(), QToolButton()
         self.save.setText("Save box")

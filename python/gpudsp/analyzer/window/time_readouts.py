@@ -27,7 +27,7 @@ def time_scale(view: TimeView) -> tuple[Span, str, bool]:
     """
     lines, origin = view.lines(), view.origin()
     seconds = lines.height() * lines.step
-    size, unit = (1.0, "Seconds") if seconds >= 0.2 else (1e-3, "ms")
+    size, unit = (1.0, "Seconds") if seconds >= 0.25 else (1e-3, "ms")
     if seconds < 2e-4:
         size, unit = 1e-6, "us"
     if not origin.name:

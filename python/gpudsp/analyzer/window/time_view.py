@@ -109,19 +109,19 @@ class TimeView:
         self._zoom, self._is_exact = zoom, False
         if self.is_held:
             about = top if about is None else about
-            self._move_to(about + (top - about) * self._step() / before)
+            self._move(top, about + (top - about) * self._step() / before)
 
     def scroll(self, lines: float) -> None:
         """Back in time, for a number above 0."""
         if lines > 0:
             self.hold()
         if self._top is not None:
-            self._move_to(self._top - lines * self._step())
+            self._move(self._top, self._top - lines * self._step())
 
-    def _move_to(self, top: float) -> None:
-        history = self._history
-        earliest = history.start + self.height * self._step()
-        self._top = min(max(top, earliest), history.stop)
+    def _move(self, now: float, top: float) -> None:
+        """No further back than fills the view, unless it is there already."""
+        earliest = self._history.start + self.height * self._step()
+        self._top = min(max(top, min(earliest, now)), max(self._history.stop, now))
 
     def _step(self) -> float:
         if self._zoom is not None:

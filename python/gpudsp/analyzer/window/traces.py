@@ -101,7 +101,8 @@ class Traces:
         if self._is_fresh:
             self._begin()
         columns = Band(detail.first_hz, detail.column_hz, detail.rows.shape[1], 0.0)
-        at = np.floor(columns.position(self.band.hz(np.arange(self.band.bins))))
+        bins: Any = np.arange(self.band.bins)
+        at = np.floor(columns.position(self.band.hz(bins)))
         inside = (at >= 0) & (at < columns.bins)
         at = at[inside].astype(np.intp)
         mean = _finite(detail.rows.mean(0), 0.0)[at]

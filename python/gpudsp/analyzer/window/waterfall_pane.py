@@ -123,7 +123,7 @@ class WaterfallPane(Pane):
         low, high = self._model.view.colours
         shades: Any = (decibels(power) - low) * (255 / (high - low))
         shades = np.fmin(np.fmax(shades, 0), 255).astype(np.intp)
-        return _COLOURS.take(shades + 256 * flagged)
+        return np.asarray(_COLOURS.take(shades + 256 * flagged))
 
     def _paint_marks(self, painter: QPainter) -> None:
         model, width, height = self._model, self.columns(), self.height()

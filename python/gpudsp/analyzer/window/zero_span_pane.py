@@ -101,8 +101,8 @@ class ZeroSpanPane(pg.ViewBox):
     def _paint_lines(self, painter: QPainter) -> None:
         model, width, height = self._model, self.width(), self.height()
         painter.setPen(QPen(tinted(theme.TEXT, 26), 0))
-        levels = self.state["viewRange"][1]
-        for level in self.level_axis.tickValues(*levels, height)[0][1]:
+        low, high = self.state["viewRange"][1]
+        for level in self.level_axis.tickValues(low, high, height)[0][1]:
             painter.drawLine(QLineF(0, self.y_of(level), width, self.y_of(level)))
         marks = [(CURSOR_PEN, model.cursor.y)] if model.cursor else []
         if model.trigger_time is not None:
