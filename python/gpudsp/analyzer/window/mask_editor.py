@@ -74,7 +74,7 @@ class MaskEditor(QObject):
         x, y = self._pixels()
         if not len(x):
             return
-        colour = theme.ALARM if self.is_armed else theme.MASK
+        colour = theme.ARMED_MASK if self.is_armed else theme.MASK
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tinted(colour, 30))

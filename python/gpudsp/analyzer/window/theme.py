@@ -7,7 +7,7 @@ from PyQt5.QtGui import QColor
 
 WINDOW, PLOT, FIELD, LINE = "#14181f", "#080a0e", "#202631", "#323b4a"
 TEXT, DIM, ACCENT, ALARM, FLAG = "#dde3ec", "#8b97a8", "#4cc2ff", "#ff7b6b", "#ff3d81"
-MASK, CHANNEL = "#d9a6ff", "#5fe08a"
+MASK, ARMED_MASK, CHANNEL = "#c3ccda", "#f07bff", "#5fe08a"
 TRACES = {"live": "#b8f5e0", "average": "#ffd84d", "max": "#ff8059", "min": "#a995ff"}
 
 
