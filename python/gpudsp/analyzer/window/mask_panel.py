@@ -3,6 +3,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from ...errors import GpudspError
 from ..orders import Mask
 from . import dialogs, masks
@@ -49,13 +51,19 @@ class MaskPanel(Section):
 
     def from_trace(self) -> Mask | None:
         """None, with a message, if there is no trace yet."""
-        if not (traces := self._model.traces) or not traces.power:
-            self.said.emit("There is no spectrum to build a mask from yet")
-            return None
-        view, band = self._model.view, traces.band
-        power, span = traces.power[view.mask_trace], self._spectrum.span()
-        outline = masks.over_trace(power, band, span, view.mask_offset_db)
-        return outline.mask(view.density, band.rbw)
+        view, traces = self._model.view, self._model.traces
+        if traces and traces.power:
+            band, bins = traces.band, traces.band.within(self._spectrum.span())
+            # A frozen capture's traces cover only what was in view.
+            if len(known := bins.start + np.flatnonzero(traces.known()[bins])):
+                power, bins = (
+                    traces.power[view.mask_trace],
+                    slice(known[0], known[-1] + 1),
+                )
+                outline = masks.over_trace(power, band, bins, view.mask_offset_db)
+                return outline.mask(view.density, band.rbw)
+        self.said.emit("There is no spectrum to build a mask from yet")
+        return None
 
     def show_state(self, is_armed: bool, why_not: str) -> None:
         mask = None if why_not else self._ordering.feed.trigger().mask

@@ -96,9 +96,8 @@ def _per_bin(density: bool, rbw: float) -> float:
     return 10 * math.log10(rbw) if density else 0.0
 
 
-def over_trace(power: Floats, band: Band, span: Span, offset_db: float) -> Outline:
-    """An envelope that is at least `offset_db` over each bin of a span."""
-    bins = band.within(span)
+def over_trace(power: Floats, band: Band, bins: slice, offset_db: float) -> Outline:
+    """An envelope that is at least `offset_db` over each of these bins."""
     cells = min(bins.stop - bins.start, _MOST_CELLS)
     edges = np.linspace(bins.start, bins.stop, cells + 1).round().astype(int)
     tops = np.pad(np.maximum.reduceat(power[: bins.stop], edges[:-1]), 1, "edge")

@@ -55,6 +55,14 @@ class Building(MaskCase):
         ends = self.mask().hertz[[0, -1]]
         np.testing.assert_allclose(ends, self.spectrum.span(), rtol=0, atol=1e3)
 
+    def test_it_leaves_out_ends_that_were_not_measured(self):
+        self.power[:100] = np.nan
+        self.feed.put(self.power, epoch=1)
+        self.draw()
+        self.push(self.panel.build)
+        self.assertEqual(self.mask().hertz[0], HERTZ[100] - 500)
+        self.assertAlmostEqual(self.mask().levels.min(), -70, places=3)
+
     def test_it_can_follow_the_max_hold(self):
         self.feed.put(self.power, maximum=np.float32(10 * self.power))
         self.draw()
