@@ -68,12 +68,12 @@ templates:
   - set_nfft(${nfft})
 
 documentation: |-
-  A spectrum analyzer that sees every sample: traces, persistence, a waterfall, markers and band power. Press F1 in it for the keys. It needs pyqtgraph.
+  A spectrum analyzer that sees every sample: traces, persistence, a waterfall, markers, band power, a mask trigger that saves SigMF, and listening. Press F1 in it for the keys. It needs pyqtgraph.
 
   freq (out): a double click on a plot, or a frequency typed in, as the pair ("freq", Hz). Message Pair to Var turns it into the variable that tunes a radio and this block.
   freq (in): such a pair sets the center frequency.
   Device: auto is the variable GPUDSP_DEVICE, else the first GPU, else the CPU.
 
-  Sample Rate, Center Frequency and FFT Size can change while running. These changes, and those in the window's Analysis and Overlays controls, lock and unlock the flowgraph, which drops the samples in its buffers.
+  Sample Rate, Center Frequency and FFT Size can change while running. No change locks the flowgraph, so other branches lose no sample.
 
 file_format: 1

@@ -27,7 +27,8 @@ _PACE_SECONDS, _REST_SECONDS = 0.005, 0.001
 def period() -> NDArray[np.complex64]:
     """The samples that both sources repeat."""
     parts = np.random.default_rng(0).standard_normal(2**23, np.float32)
-    return (parts * (POWER / 2) ** 0.5).view(np.complex64)
+    parts *= (POWER / 2) ** 0.5
+    return parts.view(np.complex64)
 
 
 class NoiseSource(gr.sync_block):

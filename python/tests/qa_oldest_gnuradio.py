@@ -12,18 +12,18 @@ from gnuradio import gr, gr_unittest
 from tests import support as qa
 
 KNOWN = {
-    "gr": "WORK_DONE basic_block hier_block2 io_signature sync_block top_block version "
+    "gr": "WORK_DONE hier_block2 io_signature sync_block top_block version "
     "top_block_wait_unlocked",
     "audio": "sink",
-    "blocks": "complex_to_real file_descriptor_sink head null_sink probe_signal_vf",
-    "pmt": "cdr cons from_double intern is_pair is_real to_double to_python",
+    "blocks": "complex_to_real file_descriptor_sink head probe_signal_vf",
+    "pmt": "to_python",
 }
 KNOWN_METHODS = """
     get_tags_in_window input_signature message_port_pub message_port_register_hier_in
     message_port_register_hier_out message_port_register_in message_port_register_out
     nitems_read output_signature set_max_output_buffer set_min_output_buffer
     set_msg_handler set_output_multiple to_hier_block2 connect disconnect disconnect_all
-    start stop name history finished nitems_written
+    start stop name history finished nitems_written detail
 """
 MODULES = {"analog", "filter", "network", "qtgui", "soapy", "zeromq", *KNOWN}
 

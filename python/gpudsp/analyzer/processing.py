@@ -33,7 +33,7 @@ from .stitching import Stitcher
 _POLL_S = 0.01
 _METER_POLLS = 150  # over which the rate is measured
 _CLIP_COUNTS = 8  # so a warning of clipping stays for 2 s
-_DWELL_AVERAGES, _DWELL_SPECTRA = 4, 8  # for the detector to know a short dwell's noise
+_DWELL_SPECTRA = 8  # for the detector to know the noise
 _CLOSE_S = 5.0
 _DEFAULTS = Settings()
 
@@ -223,8 +223,6 @@ class Analyzer(gr.hier_block2):
     def _plan(self, settings: Settings) -> tuple[Any, ...]:
         source, scan = self._source, ScanSettings(settings.nfft, settings.overlap)
         averages = scan.averages_for(source.samples if source else None)
-        if source and source.span:
-            averages = min(averages, _DWELL_AVERAGES)
         return (
             settings.nfft,
             settings.nfft - scan.hop,

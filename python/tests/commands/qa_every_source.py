@@ -106,9 +106,8 @@ class EveryCommand:
                 run("view", self.source(), *TUNING, *STRETCH, "--once")[0], 0
             )
         (frame,) = frames
-        # Whole rows of 33 segments.
-        self.assertEqual((frame.segments, frame.center_freq), (14 * 33, CENTRE))
-        self.assert_close(frame.mean, spectrum(self.samples[: 463 * 512]), 1e-5)
+        self.assertEqual((frame.segments, frame.center_freq), (487, CENTRE))
+        self.assert_close(frame.mean, spectrum(self.samples[: 488 * 512]), 1e-5)
 
     @needs_zmq
     def test_serve(self):
