@@ -186,7 +186,7 @@ class _Rows:
         self._group = max(
             math.ceil((self._shown.stop - self._shown.start) / MOST_COLUMNS), 1
         )
-        self._frame = replace(
+        self._blank = replace(
             _empty(look, settings),
             first_sample=self._start,
             row_samples=step,
@@ -220,7 +220,7 @@ class _Rows:
         fields: dict[str, Any] = {
             name: np.concatenate(each)[:count] for name, each in self._fields.items()
         }
-        return replace(self._frame, **fields) if count else None
+        return replace(self._blank, **fields) if count else None
 
     def _columns(self, spectra: Floats) -> Floats:
         shown, group = spectra[:, self._shown], self._group

@@ -40,7 +40,7 @@ class Listener:
         self._speaker: Speaker | None = None
         self._skips = 0
         self._buffer_due = 0.0
-        self._problem: str = ""
+        self._problem = ""
         self._told = "", 0.0
         self._is_closing = False
         self._wake = threading.Event()
@@ -157,12 +157,18 @@ class Listener:
         start = hold.start()
         stop = min(end, start + piece)
         first, *later = buffer.marks(start, stop)
-        if stop <= start or first[1:3] != mark[1:3]:
+        if stop <= start or _tuning(first) != _tuning(mark):
             return None
-        stop = next((each.sample for each in later if each[1:3] != mark[1:3]), stop)
+        stop = next(
+            (each.sample for each in later if _tuning(each) != _tuning(mark)), stop
+        )
         samples = hold.read(start, stop)
         hold.release_before(stop)
         return samples
+
+
+def _tuning(mark: Mark) -> tuple[float, float]:
+    return mark.center_freq, mark.samp_rate
 
 
 def _piece(mark: Mark, room: int) -> int:

@@ -150,7 +150,7 @@ def usual_bandwidth(mode: str, source_rate: float) -> float:
 
 
 def widest_bandwidth(mode: str, source_rate: float) -> float:
-    """The same that is sure to fit the source."""
+    """The most that fits the source with its filter's transitions, counted likewise."""
     return 0.8 * source_rate / _sides(mode)
 
 

@@ -116,6 +116,7 @@ class Radio(Stream):
 
     def start(self) -> None:
         with self._closed_on_failure(), self._faults("does not start"):
+            self._update_dwell()
             self._block.resume()
 
     def close(self) -> None:
@@ -164,13 +165,17 @@ class Radio(Stream):
             return f"waiting for the radio {self.name} to send samples"
         return ""
 
+    def _update_dwell(self) -> None:
+        if self._sweep:
+            self._block.set_dwell(max(self._sweep.plan.dwell, self._least_dwell), None)
+
     def _step(self, sweep: Sweep) -> None:
         if self.position() + self.start_index < self._block.given():
             return  # the end of the stream would cut off what is still on its way
         if (centre := sweep.next_tuning()) is None:
             self.finish()
             return
-        self._block.set_dwell(max(sweep.plan.dwell, self._least_dwell), None)
+        self._update_dwell()
         try:
             self.control("frequency", centre)
         except GpudspError as refusal:  # some tuners have holes in their range

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A recording: a file, which can seek, or a pipe, which cannot."""
 
+import math
 import os
 import stat
 import threading
@@ -33,7 +34,6 @@ class File(Source):
         self.start_time, self.skipped = first.start_time, recording.skipped
         self.start_index, self.file_index = first.index, recording.first_index
         self.loop, self.target = mode.loop, recording.target
-        self.period = self.samples if first.samples == self.samples else None
         # Where each capture ends, as their rates may differ.
         counts = np.array([0, *(c.samples for c in recording.captures)], float)
         rates = [1, *(c.rate or self.rate for c in recording.captures)]
@@ -42,6 +42,10 @@ class File(Source):
         if self.tunings:
             dwells = len([*groupby(c.centre for c in recording.captures if c.samples)])
             self.pass_seconds = self.duration * len(self.tunings) / dwells
+        by_length = sorted(recording.captures, key=lambda c: c.samples or 0)
+        longest = {c.centre: c.samples or 0 for c in by_length}
+        self._dwell = min((longest[each] for each in self.tunings), default=math.inf)
+        self._least_dwell = 0
         self._files = [p.stat() for p in (recording.path, recording.metadata) if p]
         self._recording: Recording | None = recording
         self._realtime = mode.realtime
@@ -67,6 +71,17 @@ class File(Source):
 
     def fault(self) -> str:
         return str(block.error()) if (block := self._block) else ""
+
+    def set_least_dwell(self, samples: int) -> None:
+        self._least_dwell = samples
+
+    def problem(self) -> str:
+        if self._dwell >= self._least_dwell:
+            return ""
+        return (
+            f"a tuning lasts only {self._dwell} samples, and these settings need "
+            f"{self._least_dwell}; choose a smaller FFT"
+        )
 
     def reads(self, path: Path) -> bool:
         return _is_among(path, self._files)

@@ -49,7 +49,6 @@ class Source(ABC):
     front_end: FrontEnd | None = None
     duration: float | None = None  # if the control "position" can seek
     loop = False
-    period: int | None = None  # samples after which one tuning may repeat
 
     @abstractmethod
     def block(self) -> Any:
@@ -97,7 +96,7 @@ class Source(ABC):
         """If it has a `duration`, while the flowgraph is stopped: as `Mode.realtime`."""
 
     def set_least_dwell(self, samples: int) -> None:  # noqa: B027
-        """In a sweep: give at least so many at each tuning, from the next on."""
+        """With `tunings`: give so many at each from the next on, or have a `problem`."""
 
     def fault(self) -> str:
         """What has ended the stream early, if anything."""

@@ -14,7 +14,7 @@ from gnuradio.gpudsp.sources import Mode, Options, open_source
 from gnuradio.gpudsp.sources.formats import archives
 
 from tests import support as qa
-from tests.support.recordings import FileCase, playing
+from tests.support.recordings import FileCase, drain, playing
 
 PAIRS = np.random.default_rng(0).integers(-(2**15), 2**15, (700_001, 2), np.int16)
 
@@ -67,6 +67,11 @@ class Reading(FileCase):
         np.testing.assert_array_equal(sink.items, PAIRS)
         for start, part in zip(starts, parts, strict=True):
             np.testing.assert_array_equal(part.view(np.int16), PAIRS[start:][:999])
+
+    def test_a_slow_file_can_be_read_at_full_speed(self):
+        source = self.open(self.pair(PAIRS, sample_rate=10), Mode(realtime=True))
+        source.set_realtime(False)
+        np.testing.assert_array_equal(drain(source.block(), np.int16).items, PAIRS)
 
     def test_no_descriptor_is_left_open(self):
         source = self.open(self.pair(PAIRS))
