@@ -96,7 +96,7 @@ class Inspection:
         return "the samples are not in the buffer"
 
     def _view_look(self, frame: Frame, span: Span) -> Look | None:
-        """For finer rows than the history's, or for band peaks that it lacks."""
+        """For finer rows than the history's, or rows or band peaks that it missed."""
         model, lines = self._model, self._model.time.lines()
         if not (model.time.is_held or model.time.has_ended):
             return None
@@ -104,16 +104,16 @@ class Inspection:
         rows, band = model.history.nearest((start + stop) / 2), model.markers.span
         if not (clock := rows.clock):
             return None
-        lacks_peaks = band and any(
-            each.marked != band for each in model.history.within(start, stop)
-        )
-        if lines.step > 0.99 * rows.seconds and not lacks_peaks:
+        if not any(
+            each.seconds > 1.01 * lines.step or (band and each.marked != band)
+            for each in model.history.within(start, stop)
+        ):
             return None
         hop, overlap = hop_of(frame.settings), overlap_of(frame.settings)
         segments = max(round(lines.step * clock.rate / hop), 1)
         first, last = model.history.extent(clock)
         # Samples may reach further than the last whole row.
-        first, last = max(start, first), min(stop, last + rows.seconds)
+        first, last = max(start, first), min(stop, last + model.time.row_seconds)
         # Rows on a fixed grid stay the same while the view scrolls.
         row, zero = segments * hop, frame.first_sample % (segments * hop)
         low, high = (clock.sample_at(t) - overlap // 2 - zero for t in (first, last))

@@ -166,6 +166,7 @@ def zero_span(history: History, detail: Rows | None, lines: Lines, band: Span) -
     np.divide(sums, seconds, out=power[:, 0], where=seconds > 0)
     if detail and detail.marked == band and (finer := _share(detail, lines)):
         power[finer.lines] = np.transpose(measure(detail, finer))
+    power[np.isinf(power)] = np.nan
     return power
 
 

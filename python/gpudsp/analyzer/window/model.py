@@ -87,8 +87,7 @@ class Model:
             self.time.hop_seconds = hop_of(frame.settings) / frame.samp_rate
         else:
             self.time.hop_seconds = frame.row_seconds
-        if not self.time.is_held:
-            self.time.row_seconds = frame.row_seconds
+        self.time.live_row_seconds = frame.row_seconds
 
     def pause(self) -> None:
         if not self.is_paused:

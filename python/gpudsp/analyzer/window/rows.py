@@ -20,6 +20,7 @@ Packed = NDArray[np.uint16]
 
 _DROPPED_BITS = 15
 _INFINITY = 0xFF00  # packed; NaNs and negative numbers lie above it
+_HIGHEST = 0xE300  # 301 dB, so that sums of rows stay finite
 
 
 def pack(power: Floats) -> Packed:
@@ -30,7 +31,7 @@ def pack(power: Floats) -> Packed:
     bits = np.ascontiguousarray(power, np.float32).view(np.uint32)
     packed = (bits + np.uint32(1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS
     packed[packed >= _INFINITY] = 0
-    return packed.astype(np.uint16)
+    return np.minimum(packed, _HIGHEST, out=packed).astype(np.uint16)
 
 
 def unpack(packed: Packed) -> Floats:

@@ -24,8 +24,8 @@ class TimeView:
     def __init__(self, history: History) -> None:
         self._history = history
         self.height = 1  # in lines
-        self.row_seconds = 1.0  # of the latest frame
-        self.hop_seconds = 1.0  # from one of its segments to the next, or else its rows
+        self.live_row_seconds = self._held_row_seconds = 1.0
+        self.hop_seconds = 1.0  # from one live segment to the next, or else one row
         self.has_ended = False
         self.duration: float | None = None  # of a recording
         self._top: float | None = None
@@ -37,6 +37,10 @@ class TimeView:
     @property
     def is_held(self) -> bool:
         return self._top is not None
+
+    @property
+    def row_seconds(self) -> float:
+        return self._held_row_seconds if self.is_held else self.live_row_seconds
 
     @property
     def is_plain(self) -> bool:
@@ -71,7 +75,7 @@ class TimeView:
     def hold(self) -> None:
         if not self.is_held and self._history.runs:
             origin, top = self.origin(), self.lines().times()[1]
-            self._live_zoom = self._zoom
+            self._live_zoom, self._held_row_seconds = self._zoom, self.row_seconds
             if self._whole() and self._zoom is None:
                 self._zoom, self._is_exact = self._step(), True
             name = origin.name or ("end" if self.has_ended else "pause")

@@ -11,6 +11,7 @@ from gnuradio.gpudsp.sources import Options
 
 from tests import support as qa
 from tests.support.feeds import open_feed
+from tests.support.serving import ServingCase
 from tests.support.waterfall import TimeCase
 from tests.support.window import CENTRE, HAS_QT, RATE, tone, wait_for
 
@@ -27,15 +28,15 @@ def samples(count):
     return made.astype(np.complex64)
 
 
-class Bursts(TimeCase):
+class Bursts(TimeCase, ServingCase):
     device = "auto"
 
-    def play(self, recording, nfft=512):
+    def play(self, recording, nfft=512, through=lambda feed: feed):
         recording.astype(np.complex64).tofile(path := self.folder / "burst.cf32")
         options = Options(rate=RATE, freq=CENTRE)
         feed = open_feed(str(path), options, Settings(nfft), self.device, loop=False)
         self.addCleanup(feed.close)
-        self.show(feed)
+        self.show(through(feed))
         wait_for(lambda: self.model.time.has_ended and self.model.detail, "finer rows")
 
     def stream(self):
@@ -49,9 +50,9 @@ class Bursts(TimeCase):
             "finer rows",
         )
 
-    def assert_burst_at(self, start):
+    def assert_burst_at(self, start, hop=256):
         """On the time axis, to a line and a segment's hop."""
-        self.wait_for_rows(step := max(self.model.time.lines().step, 256 / RATE))
+        self.wait_for_rows(step := max(self.model.time.lines().step, hop / RATE))
         self.wait_for_timers()
         self.plots.colour_bar.setYRange(LEVEL - 7, LEVEL - 6, padding=0)
         lines = self.bright_lines(HZ)
@@ -103,6 +104,27 @@ class Bursts(TimeCase):
         self.assertTrue(width <= rate < 4 * width)
         self.assertAlmostEqual(len(saved) / rate, seconds, delta=1e-4)
         np.testing.assert_allclose(20 * np.log10(abs(saved)), LEVEL, atol=0.5)
+
+    def test_a_smaller_fft_sharpens_a_view_that_is_held(self):
+        self.play(samples(400_000))
+        lines = self.assert_burst_at(START / RATE)
+        at = self.point(self.waterfall, HZ, lines[len(lines) // 2])
+        self.wheel(*at, 10, Qt.ControlModifier)
+        self.press("[[")
+        self.wait_for_rows(64 / RATE)
+        self.assert_burst_at(START / RATE, hop=64)
+
+    def test_a_later_viewer_of_a_server_zooms_into_its_past(self):
+        def through(session):
+            wait_for(lambda: session.status().ended, "the end")
+            self.feed = session
+            self.serve()
+            return self.view()
+
+        self.play(samples(400_000), through=through)
+        self.assert_burst_at(START / RATE)
+        self.mark_band()
+        self.assert_peak_is_true()
 
     def test_a_file_that_is_shorter_than_a_row(self):
         self.play(tone(HZ - CENTRE, LEVEL, 5000), 256)

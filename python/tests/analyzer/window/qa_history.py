@@ -140,6 +140,16 @@ class Rows(ModelCase):
         power, _ = self.history.band_power((ROW / 2, 2 * ROW), wide)
         self.assertAlmostEqual(power / (wanted[:2] @ [1 / 3, 2 / 3]), 1, delta=1e-3)
 
+    def test_invalid_rows_are_gaps_in_the_zero_span(self):
+        rows, band = powers(4, 64), (CENTRE, CENTRE + 1e5)
+        rows[1:3, 34] = np.nan, np.inf
+        peaks = np.float32([1, np.nan, np.inf, 2])
+        self.add(rows, settings=Settings(64, band=band), band_peaks=peaks)
+        self.model.markers.span, self.model.time.height = band, 4
+        means, peaks = self.model.zero_span().T
+        np.testing.assert_array_equal(np.isfinite(means), [True, False, False, True])
+        np.testing.assert_array_equal(peaks, [2, np.nan, np.nan, 1])
+
     def test_4096_bins_reach_back_for_minutes(self):
         self.add(powers(1, 4096), row_seconds=1 / 60)
         self.assertAlmostEqual(self.history.most_seconds(), 2**28 / 2**14 / 60)

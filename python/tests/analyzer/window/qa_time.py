@@ -124,6 +124,13 @@ class Moving(BurstCase):
         self.assertIn("smaller FFT", self.note("One segment a row"))
         self.assertEqual(len(self.feed.ordered(Look)), 2)
 
+    def test_missed_rows_are_computed_once_the_view_is_held(self):
+        self.set_capturing(samples=((0, 2 * END),))
+        self.put(rows_with(5), first_row=ROWS + 60)
+        self.press(" ")
+        self.answer(self.latest(Look), END, END + ROW_SAMPLES)
+        self.assertEqual(self.bright_lines(HZ), [64])
+
     def test_rows_are_stretched_without_samples(self):
         self.set_capturing(samples=((0, 1000),))
         self.press(".")
