@@ -19,7 +19,7 @@ function(gpudsp_add_sanitized_tests)
     gpudsp_compile_together(qa_sanitized)
     # Unless they are optimised, these loops take three quarters of the run.
     set_property(SOURCE pfb/fold.cc flagger/cpu.cc ddc/cpu.cc demod/cpu.cc
-        detector/cpu.cc
+        detector/cpu.cc analyzer/cpu.cc
         APPEND PROPERTY COMPILE_OPTIONS -O2)
     get_target_property(libraries gnuradio-gpudsp LINK_LIBRARIES)
     target_link_libraries(qa_sanitized

@@ -20,7 +20,7 @@ struct scene {
     {
         return double(hop * row_segments) * std::min(60.0, 0x1p23 / nfft);
     }
-    double hertz(double bin) const { return (bin - double(nfft / 2)) * rate() / nfft; }
+    double hertz(double bin) const { return (bin - double(nfft) / 2) * rate() / nfft; }
 };
 
 /// With no window, and a full-scale tone at 1.

@@ -295,6 +295,15 @@ class Moving(CountingCase):
                 top.wait()
             np.testing.assert_array_equal(sink.items[:, 0], np.arange(length))
 
+    def test_pacing_is_switched_off_while_it_runs(self):
+        source = gpudsp.recording_source(self.counting(100_000), realtime=True, rate=100)
+        with playing(source, np.float32) as (top, sink):
+            qa.wait_until(sink.__len__, "a sample")
+            self.assertLess(len(sink), 50_000)
+            source.set_realtime(False)
+            top.wait()
+        np.testing.assert_array_equal(sink.items[:, 0], np.arange(100_000))
+
 
 class NewRuns(CountingCase):
     """GNU Radio empties the ring for each, and the source is far ahead of its reader."""
