@@ -51,12 +51,14 @@ class Inspection:
     def why_stretched(self) -> str:
         """Why rows on show are longer than a line, if they are."""
         model, lines = self._model, self._model.time.lines()
+        if self._looks.is_waiting("view"):
+            return "Computing from the samples"
         if not model.history.runs or lines.step > 0.7 * model.time.row_seconds:
             return ""
         rows, detail = model.history.nearest(sum(lines.times()) / 2), model.detail
-        if self._looks.is_waiting("view"):
-            return "Computing finer rows"
         if rows.clock and rows.seconds > 1.5 * model.time.hop_seconds and self.capturing:
+            if any(one.clock != rows.clock for one in model.history.within(*lines.times())):
+                return "Partly stretched: finer rows are of one tuning at a time"
             start, stop = model.history.extent(rows.clock)
             start, stop = max(start, lines.times()[0]), min(stop, lines.times()[1])
             if not detail or detail.stop <= start or stop <= detail.start:
@@ -65,8 +67,9 @@ class Inspection:
                 return f"Partly stretched: {self._lack(rows.clock)}"
         elif not rows.clock or not self.capturing:
             return f"Stretched: {self._lack(rows.clock)}"
-        is_finest = lines.step < 0.7 * model.time.hop_seconds
-        return "One segment a row: a smaller FFT size gives finer rows" * is_finest
+        if lines.step < 0.7 * model.time.hop_seconds:
+            return "One segment a row: a smaller FFT size gives finer rows"
+        return ""
 
     def why_not_save(self) -> str:
         if not (box := self._model.markers.box):

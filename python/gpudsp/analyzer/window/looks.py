@@ -31,7 +31,7 @@ class Looks:
         self._feed = feed
         self._answered: dict[str, _Asked] = {}
         self._waiting: _Asked | None = None
-        self._deadline = 0.0
+        self._ordered_at = self._patience = 0.0
 
     def is_waiting(self, purpose: str) -> bool:
         return self._waiting is not None and self._waiting.purpose == purpose
@@ -51,11 +51,11 @@ class Looks:
             for purpose, look in wanted.items()
         }
         self._answered = {k: v for k, v in self._answered.items() if k in asked}
-        if (waiting := self._waiting) and not (
-            _is_alike(waiting, asked.get(waiting.purpose))
-            and time.monotonic() < self._deadline
-        ):
+        waiting = self._waiting
+        if waiting and not _is_alike(waiting, asked.get(waiting.purpose)):
             self._waiting = waiting = None
+        elif waiting and time.monotonic() > self._ordered_at + self._patience:
+            self._order(waiting.look, 4 * self._patience)  # it may only be long
         answer = None
         detail = self._feed.take_detail() if waiting else None
         if waiting and detail and detail.look == waiting.look:
@@ -64,9 +64,12 @@ class Looks:
         if not self._waiting:
             self._waiting = next(filter(self._is_due, asked.values()), None)
             if self._waiting:
-                self._feed.order(self._waiting.look)
-                self._deadline = time.monotonic() + _PATIENCE_SECONDS
+                self._order(self._waiting.look, _PATIENCE_SECONDS)
         return answer
+
+    def _order(self, look: Look, patience: float) -> None:
+        self._feed.order(look)
+        self._ordered_at, self._patience = time.monotonic(), patience
 
     def _is_due(self, asked: _Asked) -> bool:
         done, samples = self._answered.get(asked.purpose), asked.samples

@@ -71,8 +71,8 @@ class Box:
 
     times: Span
     band: Span
-    power: float = math.nan  # linear: the mean
-    peak: float = math.nan  # and the highest in a single segment
+    power: float = field(default=math.nan, compare=False)  # linear: the mean
+    peak: float = field(default=math.nan, compare=False)  # and the highest segment's
 
 
 @dataclass

@@ -100,7 +100,8 @@ class Model:
             return
         band, samples = Band.of(frame), (detail.look.start, detail.look.stop)
         rows = self.history.holding(sum(samples) // 2)
-        if rows and rows.clock and rows.clock[1:] != (frame.samp_rate, frame.center_freq):
+        tuning = frame.center_freq, frame.samp_rate
+        if rows and rows.clock and (rows.clock.centre, rows.clock.rate) != tuning:
             band = rows.band
         traces = self._shown.traces
         if not traces or (traces.band, self._shown.samples) != (band, samples):

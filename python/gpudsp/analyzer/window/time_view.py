@@ -60,7 +60,9 @@ class TimeView:
         if self.is_held:
             return self._origin
         if whole := self._whole():
-            return Origin(whole[0], "start")
+            is_timed = self.duration and self._history.runs[-1].clock
+            seconds = self.duration if is_timed else None  # its start may have been skipped
+            return Origin(whole[1] - seconds if seconds else whole[0], "start")
         return Origin(self.lines().times()[1], "")
 
     def time_at(self, y: float) -> float:

@@ -115,8 +115,9 @@ class WaterfallPane(Pane):
         low, high = sorted(
             self.hz_at(min(max(at.x(), 0), self.columns())) for at in corners
         )
-        is_box = start < stop and low < high
-        self._model.markers.box = Box((start, stop), (low, high)) if is_box else None
+        box = Box((start, stop), (low, high)) if start < stop and low < high else None
+        if box != self._model.markers.box:  # the same one keeps its measurement
+            self._model.markers.box = box
 
     def _pixels(self, lines: Lines) -> NDArray[np.uint32]:
         power, flagged = self._model.picture(lines, self.span(), self.columns())

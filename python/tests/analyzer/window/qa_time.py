@@ -2,6 +2,7 @@
 """How the window moves through time and what it orders, given known frames."""
 
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 from gnuradio import gr_unittest
@@ -9,9 +10,10 @@ from gnuradio.gpudsp.analyzer.feed import Captured, Capturing, Detail, Settings
 from gnuradio.gpudsp.analyzer.orders import Keep, Look, SaveBox
 
 from tests.support.waterfall import BINS, FLOOR, ROW_SAMPLES, TimeCase, hz_of, rows_with
-from tests.support.window import CENTRE, HAS_QT, RATE, ScriptedCase, colours, wait_for
+from tests.support.window import CENTRE, HAS_QT, RATE, ScriptedCase, ScriptedFeed, colours, wait_for
 
 if HAS_QT:
+    from gnuradio.gpudsp.analyzer.window import looks
     from PyQt5.QtCore import QEvent, QPoint, Qt
     from PyQt5.QtTest import QTest
 
@@ -124,6 +126,14 @@ class Moving(BurstCase):
         self.assertIn("smaller FFT", self.note("One segment a row"))
         self.assertEqual(len(self.feed.ordered(Look)), 2)
 
+    def test_a_look_that_was_lost_is_ordered_again(self):
+        self.enter(mock.patch.object(looks, "_PATIENCE_SECONDS", 0.1))
+        self.press(".")
+        wait_for(lambda: len(self.feed.ordered(Look)) > 1, "a second order")
+        (look,) = set(self.feed.ordered(Look))
+        self.answer(look, END - 10_000, END)
+        self.assertEqual(self.bright_lines(HZ), [0])
+
     def test_missed_rows_are_computed_once_the_view_is_held(self):
         self.set_capturing(samples=((0, 2 * END),))
         self.put(rows_with(5), first_row=ROWS + 60)
@@ -139,6 +149,14 @@ class Moving(BurstCase):
         self.set_status(capturing=None)
         self.assertIn("server", self.note("Stretched"))
         self.assertEqual(self.feed.ordered(Look), [])
+
+    def test_a_file_counts_from_its_start_though_that_was_skipped(self):
+        self.show(ScriptedFeed(ended=True, duration=3.0))
+        self.put(rows_with(50))
+        self.wait_for_timers()
+        np.testing.assert_allclose(self.waterfall.levels(), (2, 3), atol=0.02)
+        self.put(rows_with(400))  # as when it has looped
+        np.testing.assert_allclose(self.waterfall.levels(), (0, 3), atol=0.02)
 
     def test_a_sweep_stays_live_when_it_is_stretched(self):
         sweep = {"epoch": 1, "tunings": 4, "row_samples": 0, "row_seconds": 0.64}
@@ -199,6 +217,9 @@ class Reading(BurstCase):
         np.testing.assert_allclose(box.band, (hz_of(650), hz_of(750)), atol=RATE / 900)
         self.answer(self.latest(Look), 0, END)
         self.assertEqual(self.numbers("peak")[2:], [-10, -6.99])
+        self.drag_box((hz_of(750), hz_of(650)), (45, 35))  # as at a late release
+        self.wait_for_timers()
+        self.assertEqual(self.numbers("Box")[2:], [-10, -6.99])
         self.assertIsNone(self.model.markers.span)
         self.press("x")
         self.assertFalse(self.strip.save.isVisible())
