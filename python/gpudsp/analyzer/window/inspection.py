@@ -57,7 +57,9 @@ class Inspection:
             return ""
         rows, detail = model.history.nearest(sum(lines.times()) / 2), model.detail
         if rows.clock and rows.seconds > 1.5 * model.time.hop_seconds and self.capturing:
-            if any(one.clock != rows.clock for one in model.history.within(*lines.times())):
+            if any(
+                one.clock != rows.clock for one in model.history.within(*lines.times())
+            ):
                 return "Partly stretched: finer rows are of one tuning at a time"
             start, stop = model.history.extent(rows.clock)
             start, stop = max(start, lines.times()[0]), min(stop, lines.times()[1])

@@ -61,7 +61,9 @@ class TimeView:
             return self._origin
         if whole := self._whole():
             is_timed = self.duration and self._history.runs[-1].clock
-            seconds = self.duration if is_timed else None  # its start may have been skipped
+            seconds = (
+                self.duration if is_timed else None
+            )  # its start may have been skipped
             return Origin(whole[1] - seconds if seconds else whole[0], "start")
         return Origin(self.lines().times()[1], "")
 

@@ -10,7 +10,15 @@ from gnuradio.gpudsp.analyzer.feed import Captured, Capturing, Detail, Settings
 from gnuradio.gpudsp.analyzer.orders import Keep, Look, SaveBox
 
 from tests.support.waterfall import BINS, FLOOR, ROW_SAMPLES, TimeCase, hz_of, rows_with
-from tests.support.window import CENTRE, HAS_QT, RATE, ScriptedCase, ScriptedFeed, colours, wait_for
+from tests.support.window import (
+    CENTRE,
+    HAS_QT,
+    RATE,
+    ScriptedCase,
+    ScriptedFeed,
+    colours,
+    wait_for,
+)
 
 if HAS_QT:
     from gnuradio.gpudsp.analyzer.window import looks
