@@ -88,15 +88,20 @@ class ListenCase(qa.TestCase):
     def wait(self, condition):
         qa.wait_until(lambda: time.sleep(0.002) or condition(), "the listener")
 
-    def settle(self):
-        """Until it has been round its loop twice, and follows the buffer."""
+    def wait_for_turns(self):
+        """Until it has been right round its loop, and so has done what it had begun."""
         with mock.patch.object(
             self.block, "buffer_bytes", wraps=self.block.buffer_bytes
         ) as asked:
             self.wait(lambda: asked.call_count > 3)
+
+    def settle(self):
+        """Until it follows the latest order, and has played all that has come."""
+        self.wait_for_turns()
         self.wait(
             lambda: getattr(self.block.held(), "_start", -1) == self.block.arrived()
         )
+        self.wait_for_turns()
 
     def push(self, samples):
         items = qa.encode(samples, self.kind)[0].view(np.uint8)
