@@ -3,6 +3,8 @@
 
 #include "common/arithmetic.h"
 
+#include <endian.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -59,6 +61,15 @@ void pack(const float* parts, std::size_t count, int bits, std::uint8_t* __restr
     }
     if (filled > 0) {
         *to = std::uint8_t(pending << (8 - filled));
+    }
+}
+
+GPUDSP_ALSO_FOR("avx2")
+void pack_whole(const std::int16_t* parts, std::size_t count, std::uint8_t* __restrict to)
+{
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::uint16_t swapped = htobe16(parts[i]);
+        std::memcpy(to + 2 * i, &swapped, 2);
     }
 }
 
@@ -144,6 +155,13 @@ difi_writer::write_data(std::uint8_t* to, const float* parts, std::size_t sample
     put(to + bytes - 4, 0, 1);
     pack(parts, 2 * samples, d_bits, to + header_bytes);
     return bytes;
+}
+
+std::size_t
+difi_writer::write_data(std::uint8_t* to, const std::int16_t* parts, std::size_t samples)
+{
+    pack_whole(parts, 2 * samples, to + header_bytes);
+    return write_header(to, samples);
 }
 
 } // namespace gr::gpudsp::packets

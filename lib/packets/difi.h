@@ -28,6 +28,9 @@ public:
     std::size_t write_context(std::uint8_t* to, double freq, bool has_changed);
     /// `parts` are I and Q in turn, at full scale 1. Larger ones are clipped.
     std::size_t write_data(std::uint8_t* to, const float* parts, std::size_t samples);
+    /// For 16 bits only, which then need no rounding.
+    std::size_t
+    write_data(std::uint8_t* to, const std::int16_t* parts, std::size_t samples);
     /// The same for a packet whose payload is already in place.
     std::size_t write_header(std::uint8_t* to, std::size_t samples);
 

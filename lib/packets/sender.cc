@@ -36,6 +36,8 @@ public:
                    int(in_range("bits", given.bits, 4, 16))),
           d_slots(send_batch * d_slot_bytes),
           d_parts(2 * d_writer.samples_in(d_slot_bytes)),
+          d_shorts(given.input == sample_type::ci16 && given.bits == 16 ? d_parts.size()
+                                                                        : 0),
           d_freq(given.freq)
     {
         d_socket.prepare_to_send(int(in_range("ttl", given.ttl, 0, 255)));
@@ -145,7 +147,11 @@ private:
     {
         while (count > 0) {
             const std::size_t some = std::min(count, d_packet_samples - d_filled);
-            convert(d_given.input, samples, some, 2, &d_parts[2 * d_filled]);
+            if (d_shorts.empty()) {
+                convert(d_given.input, samples, some, 2, &d_parts[2 * d_filled]);
+            } else {
+                std::memcpy(&d_shorts[2 * d_filled], samples, 4 * some);
+            }
             samples += some * sample_bytes(d_given.input);
             count -= some;
             d_filled += some;
@@ -168,7 +174,10 @@ private:
             d_has_changed = false;
             d_since_context = 0;
         }
-        d_sizes.push_back(d_writer.write_data(next_slot(), d_parts.data(), d_filled));
+        d_sizes.push_back(
+            d_shorts.empty()
+                ? d_writer.write_data(next_slot(), d_parts.data(), d_filled)
+                : d_writer.write_data(next_slot(), d_shorts.data(), d_filled));
         d_since_context += std::exchange(d_filled, 0);
     }
 
@@ -203,7 +212,8 @@ private:
     std::vector<std::uint8_t> d_slots;
     std::vector<std::size_t> d_sizes; ///< of the packets there
 
-    std::vector<float> d_parts; ///< of the next packet
+    std::vector<float> d_parts;         ///< of the next packet
+    std::vector<std::int16_t> d_shorts; ///< in their place, if they are sent as they are
     std::size_t d_filled = 0;
     std::size_t d_packet_samples = 0;
     double d_rate = 0;

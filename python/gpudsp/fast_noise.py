@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from .sources import packet_source
 
 POWER = 0.005
+FILE_SAMPLES = 2**27  # several times any CPU's cache
 
 # Each call of a Python source waits for the interpreter, so a fast one needs long calls.
 _GPU_RING, _CPU_RING = 2**25, 2**22
-_FILE_SAMPLES = 2**27  # 1 GiB, several times any CPU's cache
 _PACKET_BYTES = 8972  # a jumbo frame
 _PACE_SECONDS, _REST_SECONDS = 0.005, 0.001
 
@@ -68,10 +68,12 @@ class NoiseSource(gr.sync_block):
 
 
 @contextmanager
-def noise_file() -> Iterator[str]:
-    noise = period()
-    with tempfile.NamedTemporaryFile(suffix=".cf32") as file:
-        file.writelines([noise.tobytes()] * (_FILE_SAMPLES // len(noise)))
+def noise_file(input: str = "cf32", samples: int = FILE_SAMPLES) -> Iterator[str]:
+    """Of cf32 or ci16, with one period at least."""
+    parts = period().view(np.float32)
+    data = (parts * 2**15).astype("<i2") if input == "ci16" else parts
+    with tempfile.NamedTemporaryFile(suffix=f".{input}") as file:
+        file.writelines([data.tobytes()] * max(2 * samples // len(parts), 1))
         file.flush()
         yield file.name
 
@@ -80,12 +82,10 @@ def noise_file() -> Iterator[str]:
 def packets(rate: float) -> Iterator[Any]:
     """A `packet_source` of ci16, to which `gpudsp send` plays over loopback meanwhile."""
     source = packet_source("udp://127.0.0.1:0", format="ci16", rate=rate)
-    with tempfile.NamedTemporaryFile(suffix=".cs16") as file:
-        file.write((period().view(np.float32) * 2**15).astype("<i2").tobytes())
-        file.flush()
-        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", file.name]
-        command += [f"udp://127.0.0.1:{source.port()}", "--rate", str(rate), "--loop"]
-        command += ["--packet-bytes", str(_PACKET_BYTES)]
+    with noise_file("ci16", samples=0) as path:
+        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", path, "--loop"]
+        command += [f"udp://127.0.0.1:{source.port()}", "--rate", str(rate)]
+        command += ["--format", "ci16", "--packet-bytes", str(_PACKET_BYTES)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sender:
             try:
                 yield source

@@ -66,7 +66,7 @@ def _noise(options: argparse.Namespace, told: float, path: str | None) -> Iterat
             yield source
         return
     source = (
-        recording_source(path, loop=True, format="cf32", rate=told)
+        recording_source(path, loop=True, format=options.file, rate=told)
         if path
         else fast_noise.NoiseSource(check_device(options.device), options.rate)
     )
@@ -82,13 +82,25 @@ def _armed_analyzer(options: argparse.Namespace, told: float) -> Analyzer:
     return Analyzer(
         told,
         settings=Settings(nfft=options.nfft, overlap=0.5, persistence=True),
-        input="ci16" if options.packets else "cf32",
+        input="ci16" if options.packets else options.file or "cf32",
         device=options.device,
         orders=[
             Storage(options.save or "", buffer=options.buffer),
             Trigger(mask, armed=True, before=options.before),
         ],
     )
+
+
+def _segments_in(samples: int, nfft: int, turn: int) -> int:
+    """Less those across a loop's seams, which the analyzer leaves out."""
+    hop = nfft // 2
+
+    def ending_by(sample: int) -> int:
+        return (sample - nfft) // hop + 1
+
+    seams = range(turn, samples, turn)
+    across = sum(min(-(-s // hop), ending_by(samples)) - ending_by(s) for s in seams)
+    return ending_by(samples) - across
 
 
 def measure(
@@ -137,7 +149,7 @@ def measure(
             status.device,
             samples / elapsed,
             frames / elapsed,
-            (given - options.nfft) // hop + 1,
+            _segments_in(given, options.nfft, fast_noise.FILE_SAMPLES if path else given),
             model.segments,
             source.lost_samples() if options.packets else 0,
             status.capturing,
@@ -145,7 +157,7 @@ def measure(
 
 
 def _measure_at_its_rate(options: argparse.Namespace) -> Result:
-    with fast_noise.noise_file() if options.file else nullcontext() as path:
+    with fast_noise.noise_file(options.file) if options.file else nullcontext() as path:
         # The analyzer's output rates follow the rate that it is told, so find that first.
         # A guess far too low gives so many outputs that they hold the first trial back.
         paced = options.rate or options.packets
@@ -161,7 +173,11 @@ def main() -> int:
     feed = parser.add_mutually_exclusive_group()
     feed.add_argument("--rate", type=quantities.parse, help="by default, unpaced")
     feed.add_argument(
-        "--file", action="store_true", help="read a temporary file of 1 GiB"
+        "--file",
+        nargs="?",
+        const="cf32",
+        choices=("cf32", "ci16"),
+        help="read a temporary file of 2^27 samples",
     )
     feed.add_argument(
         "--packets", type=quantities.parse, metavar="RATE", help="of ci16, over loopback"
