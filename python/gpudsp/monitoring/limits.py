@@ -132,7 +132,7 @@ def _point(cells: list[str], header: list[str]) -> tuple[float, float]:
         )
     if not re.fullmatch(r"[-+]?\d{1,3}([.,]\d*)?([eE][-+]?0*[0-2])?", level, re.ASCII):
         raise ValueError(f"psd_db is {level!r:.40}, which is no level such as -95.5")
-    # Several marks can only group thousands.
-    if re.fullmatch(r"-?\d{1,3}([.,\s]\d{3}){2,}", hertz):
-        hertz = re.sub(r"[.,\s]", "", hertz)
+    # A mark that repeats can only group thousands.
+    if found := re.fullmatch(r"-?\d{1,3}([.,\s])\d{3}(\1\d{3})+((?!\1)[.,]\d+)?", hertz):
+        hertz = hertz.replace(found[1], "")
     return quantities.parse(hertz.replace(",", ".")), float(level.replace(",", "."))

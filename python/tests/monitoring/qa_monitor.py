@@ -142,6 +142,8 @@ class Events(MonitorCase):
         for saved in (
             "\ufeff" + MASK.replace("\n", "\r\n") + ",\r\n",
             MASK.replace(",", ";").replace("-85", "-85,0").replace("99500", "99.500."),
+            MASK.replace("99500000", '"99,500,000.00"'),
+            MASK.replace(",", ";").replace("99500000", "99\xa0500\xa0000,0"),
             "Limits for the roof\n\n# " + MASK.replace("-85", "-8.500e+01"),
             MASK.replace(",", "\t").upper().replace("99500000", "99.5M"),
             "note,psd_db,frequency_hz\n"
