@@ -38,5 +38,5 @@ def prefix_for(value: float) -> tuple[float, str]:
 
 def show(value: float, unit: str, digits: int = 10) -> str:
     """Write a value for people, such as `868.95 MHz`."""
-    factor, prefix = prefix_for(value)
+    factor, prefix = prefix_for(float(f"{value:.{digits}g}"))  # 999.7 may round to 1 k
     return f"{value / factor:.{digits}g} {prefix}{unit}"

@@ -65,6 +65,11 @@ def has_flags(args: argparse.Namespace) -> bool:
     return bool(_given(args, *_FLAGS))
 
 
+def flagged(args: argparse.Namespace) -> list[str]:
+    """The fields of `orders` that stand over remembered ones, even at their defaults."""
+    return [*_given(args, "before", "after", "buffer"), *["most_bytes"] * bool(args.out)]
+
+
 def orders(args: argparse.Namespace, has_own_folder: bool) -> list[Order]:
     """What the flags ask of a feed. A window has a folder even without --out."""
     if not args.mask and _given(args, *_OF_A_MASK):

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         raise GpudspError(
             f"the window needs python3-pyqt5 and python3-pyqtgraph: {error}"
         ) from None
-    return application.run(start, overrides)
+    return application.run(start, overrides, triggering.flagged(args))
 
 
 def _opener(

@@ -92,7 +92,7 @@ class EveryCommand:
         self.assertIn(" in 0.25 s, 0 dropped", out)
 
     def test_view(self):
-        def window(make_feed, _):
+        def window(make_feed, *_):
             with closing(make_feed(SETTINGS)) as feed:
                 wait_for_status(feed, lambda status: status.ended)
                 frames.append(feed.take())

@@ -2,7 +2,7 @@
 """The analyzer as a program of its own."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -21,9 +21,11 @@ from .widget import AnalyzerWidget
 
 
 @contextmanager
-def window(feed: Feed, view: preferences.View | None = None) -> Iterator[AnalyzerWidget]:
+def window(
+    feed: Feed, view: preferences.View | None = None, flagged: Collection[str] = ()
+) -> Iterator[AnalyzerWidget]:
     """A widget that is destroyed, as it must be, before the QApplication."""
-    widget = AnalyzerWidget(feed, view)
+    widget = AnalyzerWidget(feed, view, flagged=flagged)
     try:
         yield widget
     finally:
@@ -31,11 +33,15 @@ def window(feed: Feed, view: preferences.View | None = None) -> Iterator[Analyze
         sip.delete(widget)
 
 
-def run(make_feed: Callable[[Settings], Feed], overrides: Mapping[str, Any]) -> int:
+def run(
+    make_feed: Callable[[Settings], Feed],
+    overrides: Mapping[str, Any],
+    flagged: Collection[str] = (),
+) -> int:
     """Show a feed until the window closes or a signal comes; return the exit status.
 
     `make_feed` gets the remembered settings with `overrides` on top. A server's
-    settings are its own, and are not remembered.
+    settings are its own, and are not remembered. `flagged` is as for `Ordering`.
     """
     stored, view = preferences.load()
     settings = stored
@@ -44,7 +50,7 @@ def run(make_feed: Callable[[Settings], Feed], overrides: Mapping[str, Any]) -> 
         view.autoscale = False
     with closing(make_feed(replace(settings, **overrides))) as feed:
         application = QApplication.instance() or QApplication(["gpudsp"])
-        with interrupts.handled(_quit_soon), window(feed, view) as widget:
+        with interrupts.handled(_quit_soon), window(feed, view, flagged) as widget:
             widget.setWindowTitle(f"{plain(feed.status().source)} - gpudsp")
             quitting = Command("Quit", "Ctrl+Q", application.quit).action()
             quitting.setShortcutContext(Qt.ShortcutContext.WindowShortcut)

@@ -5,7 +5,8 @@ import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg  # type: ignore[import-untyped]
-from PyQt5.QtGui import QFont
+from PyQt5.QtCore import Qt
+from PyQt5.QtGui import QFont, QFontMetrics
 from PyQt5.QtWidgets import QGraphicsItem
 
 from ... import quantities
@@ -50,7 +51,13 @@ class TimeAxis(Axis):
     is_ago = True
 
     def show_scale(self, label: str, is_ago: bool) -> None:
-        if label != self.labelText:
+        """The label is shortened to fit."""
+        metrics, size = QFontMetrics(self.label.font()), self.size()
+        room = int(size.height() if self.orientation == "left" else size.width())
+        if metrics.horizontalAdvance(label) > room:
+            label = label.replace("Seconds", "s").replace(" the ", " ")
+            label = metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, room)
+        if (label, is_ago) != (self.labelText, self.is_ago):
             self.is_ago = is_ago
             self.setLabel(label, color=theme.DIM)
 

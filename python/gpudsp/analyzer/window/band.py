@@ -44,6 +44,15 @@ class Band(NamedTuple):
         low, high = (min(max(self.position(hz), 0), self.bins) for hz in span)
         return slice(math.floor(low), math.ceil(high))
 
+    def centred_in(self, span: Span) -> slice:
+        """The bins whose centres are in a span, or else the one that holds its middle."""
+        low, high = (min(max(self.position(hz), -1), self.bins + 1) for hz in span)
+        first, stop = math.ceil(low - 0.5), math.floor(high + 0.5)
+        if first >= stop:
+            first = math.floor((low + high) / 2)
+            stop = first + 1
+        return slice(max(first, 0), max(stop, 0))
+
     def touches(self, span: Span) -> bool:
         bins = self.within(span)
         return bool(bins.start < bins.stop)

@@ -38,6 +38,7 @@ def plain(text: str, most: int = 300) -> str:
 
 def duration(seconds: float, digits: int = 6) -> str:
     """As `Duration` reads it."""
+    seconds = float(f"{seconds:.{digits}g}")  # which may take it to the next unit
     if 0 < seconds < 1e-3:
         return f"{seconds * 1e6:.{digits}g} us"
     if 0 < seconds < 1:

@@ -53,7 +53,7 @@ class Inspection:
         model, lines = self._model, self._model.time.lines()
         if self._looks.is_waiting("view"):
             return "Computing from the samples"
-        if not model.history.runs or lines.step > 0.7 * model.time.row_seconds:
+        if not model.history.runs or lines.step > 0.7 * model.time.usual_step:
             return ""
         rows, detail = model.history.nearest(sum(lines.times()) / 2), model.detail
         if rows.clock and rows.seconds > 1.5 * model.time.hop_seconds and self.capturing:

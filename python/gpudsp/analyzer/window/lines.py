@@ -148,6 +148,7 @@ def picture(
     return power, flags
 
 
+@np.errstate(over="ignore")
 def zero_span(history: History, detail: Rows | None, lines: Lines, band: Span) -> Floats:
     """A band's power in each [line, (mean, peak)], with NaN where it is not known."""
     sums, seconds = np.zeros((2, lines.height()))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The controls that make the trigger's mask."""
 
+from collections import deque
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from .spectrum_pane import SpectrumPane
 from .traces import NAMES
 
 _DRAWING_HELP = "Drag a line or a point. Click to add a point, right-click to remove it."
+_MOST_UNDONE = 16
 
 
 class MaskPanel(Section):
@@ -31,13 +33,17 @@ class MaskPanel(Section):
         self.save, self.clear = button("Save"), button("Clear")
         self.draw = Command("Draw mask", "K", self._set_drawing, checkable=True).action()
         self.draw.setIconText("Draw")
-        draw = button("Draw")
+        self.undo = Command("Undo mask edit", "Ctrl+Z", self._undo).action()
+        self.undo.setIconText("Undo")
+        self._earlier: deque[Mask | None] = deque(maxlen=_MOST_UNDONE)
+        draw, undo = button("Draw"), button("Undo")
         draw.setDefaultAction(self.draw)
+        undo.setDefaultAction(self.undo)
         self.form.field("From", self.trace)
         self.form.field(
             "Offset", self.offset, "Noise stands up to 15 dB over its average"
         )
-        self.form.row(self.build, draw)
+        self.form.row(self.build, draw, undo)
         self.form.row(self.load, self.save, self.clear)
         self.form.addRow(self.state)
         view = model.view
@@ -70,6 +76,7 @@ class MaskPanel(Section):
         self._show(mask, is_armed)
         self.body.setEnabled(not why_not)
         self.draw.setEnabled(not why_not)
+        self.undo.setEnabled(bool(self._earlier) and not why_not)
         if why_not and self.draw.isChecked():
             self.draw.setChecked(False)
             self._editor.set_editing(False)
@@ -95,9 +102,20 @@ class MaskPanel(Section):
             self._spectrum.update()
 
     def _set(self, mask: Mask | None) -> None:
+        before = self._ordering.feed.trigger().mask
+        if self._order(mask):
+            self._earlier.append(before)
+            self.undo.setEnabled(True)
+
+    def _undo(self) -> None:
+        if self._earlier:
+            self._order(self._earlier.pop())
+
+    def _order(self, mask: Mask | None) -> bool:
         changes = {"mask": mask} if mask else {"mask": None, "armed": False}
-        if self._ordering.set_trigger(**changes):
+        if is_taken := self._ordering.set_trigger(**changes):
             self._show(mask, self._editor.is_armed)
+        return is_taken
 
     def _set_drawing(self) -> None:
         self._editor.set_editing(self.draw.isChecked())

@@ -36,16 +36,9 @@ def peaks(power: Floats) -> list[int]:
 def band_power(power: Floats, band: Band, span: Span) -> Any:
     """The linear power in a span, of a spectrum or of each row.
 
-    A bin at an edge counts by the part inside.
+    It takes the bins that the feed takes for a segment's power, so that the two compare.
     """
-    bins = band.within(span)
-    total = power[..., bins].sum(-1, dtype=np.float64)
-    if bins.start < bins.stop:
-        with np.errstate(invalid="ignore"):
-            total -= power[..., bins.start] * max(band.position(span[0]) - bins.start, 0)
-            total -= power[..., bins.stop - 1] * max(
-                bins.stop - band.position(span[1]), 0
-            )
+    total = power[..., band.centred_in(span)].sum(-1, dtype=np.float64)
     return total * band.bin_hz / band.rbw
 
 

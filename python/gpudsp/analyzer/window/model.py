@@ -16,6 +16,8 @@ from .rows import Rows, hop_of
 from .time_view import TimeView
 from .traces import Glow, Traces
 
+_PASS_LINES = 4  # a sweep's passes come too slowly to fill the waterfall with one each
+
 
 @dataclass
 class _Spectrum:
@@ -83,10 +85,9 @@ class Model:
         changed = self.history.add(frame)
         for cache in (self.waterfall_cache, self.zero_span_cache):
             cache.forget_from(changed)
-        if frame.row_samples:
-            self.time.hop_seconds = hop_of(frame.settings) / frame.samp_rate
-        else:
-            self.time.hop_seconds = frame.row_seconds
+        hop = hop_of(frame.settings) / frame.samp_rate
+        self.time.set_hop(hop if frame.row_samples else frame.row_seconds)
+        self.time.row_lines = _PASS_LINES if frame.tunings > 1 else 1
         self.time.live_row_seconds = frame.row_seconds
 
     def pause(self) -> None:

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Gives the feed the panels' orders, and remembers the choices in them."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from PyQt5.QtCore import QObject, pyqtSignal
 
@@ -15,6 +16,8 @@ from ..orders import Order, Storage, Trigger
 from .preferences import View
 
 USUAL_FOLDER = "~/gpudsp-captures"
+
+_Choices = TypeVar("_Choices", Trigger, Storage)
 
 
 def folder_of(text: str) -> str:
@@ -48,9 +51,10 @@ class Ordering(QObject):
 
     refused = pyqtSignal(str)
 
-    def __init__(self, feed: Feed, view: View) -> None:
+    def __init__(self, feed: Feed, view: View, flagged: Collection[str]) -> None:
+        """`flagged` names the fields of `Trigger` and `Storage` that flags have set."""
         super().__init__()
-        self.feed, self._view = feed, view
+        self.feed, self._view, self._flagged = feed, view, flagged
         self._is_restored = False
         # A status runs behind the orders, for seconds while the buffer is resized.
         self._storage = Storage()
@@ -89,18 +93,21 @@ class Ordering(QObject):
         if self._is_restored or not status.capturing or self.feed.is_remote:
             return
         self._is_restored, given = True, status.capturing.storage
-        storage = replace(
-            self._view.storage,
-            **{
-                field.name: getattr(given, field.name)
-                for field in fields(Storage)
-                if getattr(given, field.name) != field.default
-            },
-        )
+        storage = self._with_flags(self._view.storage, given)
         with suppress(ValueError):  # a user with no home
             storage = replace(storage, folder=storage.folder or folder_of(USUAL_FOLDER))
         self._storage = storage
         if storage != given:
             self.send(storage)
-        if self.feed.trigger() == Trigger() != self._view.trigger:
-            self.send(self._view.trigger)
+        ordered = self.feed.trigger()
+        trigger = self._with_flags(self._view.trigger, ordered)
+        if not ordered.mask and trigger != ordered:
+            self.send(trigger)
+
+    def _with_flags(self, remembered: _Choices, given: _Choices) -> _Choices:
+        changes = {
+            field.name: getattr(given, field.name)
+            for field in fields(given)
+            if field.name in self._flagged or getattr(given, field.name) != field.default
+        }
+        return replace(remembered, **changes)

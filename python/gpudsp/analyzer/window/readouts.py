@@ -23,7 +23,7 @@ def band_powers(model: Model, span: Span) -> tuple[float, float]:
     mean, peak = model.traces.band_power(span) if model.traces else (math.nan,) * 2
     if (detail := model.detail) and detail.marked == span:
         peaks = detail.band_power(span, slice(None))[1]
-        peak = float(np.fmax.reduce(peaks, initial=peak))
+        peak = float(np.fmax.reduce(peaks[np.isfinite(peaks)], initial=peak))
     return mean, peak
 
 
@@ -41,7 +41,7 @@ def marker_lines(model: Model) -> list[str]:
         rows.append((name, hz, level, unit))
     if span := model.markers.span:
         for name, total in zip(("Band", "Peak"), band_powers(model, span), strict=True):
-            if not math.isnan(total):
+            if math.isfinite(total):
                 level = decibels(total) + model.view.offset_db
                 rows.append((name, span[1] - span[0], level, model.power_unit()))
     return [
@@ -52,6 +52,8 @@ def marker_lines(model: Model) -> list[str]:
 
 def view_line(model: Model, span: Span) -> str:
     if not (traces := model.traces):
+        if model.time.has_ended:
+            return "The stream ended before it filled a segment; try a smaller FFT size"
         return "Waiting for samples"
     band = traces.band
     centre = band.hz(math.floor(round(band.position((span[0] + span[1]) / 2), 3)))
@@ -73,8 +75,11 @@ def _digits(span: Span) -> int:
     return 3 + math.ceil(math.log10(max(map(abs, span)) / (span[1] - span[0]) + 1))
 
 
-def rate_line(status: Status, frames_per_second: float) -> str:
-    rate = (
-        "Ended" if status.ended else quantities.show(status.samples_per_second, "S/s", 3)
+def rate_line(status: Status, frames_per_second: float | None) -> str:
+    """A paused window has no frame rate."""
+    rate = quantities.show(status.samples_per_second, "S/s", 3)
+    frames = (
+        "Paused" if frames_per_second is None else f"{frames_per_second:.0f} frames/s"
     )
-    return f"{status.device}      {rate}      {frames_per_second:.0f} frames/s      "
+    parts = ["Ended"] if status.ended else [rate, frames]
+    return "      ".join([status.device, *parts, ""])

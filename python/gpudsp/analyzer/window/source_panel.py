@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The source's controls."""
 
-from PyQt5.QtCore import Qt
+from PyQt5.QtCore import Qt, pyqtSignal
 from PyQt5.QtWidgets import QSlider
 
 from ... import quantities
@@ -15,6 +15,8 @@ _SEEK_STEPS = 1000
 
 
 class SourcePanel(Section):
+    sought = pyqtSignal()
+
     def __init__(self, feed: Feed) -> None:
         super().__init__("Source")
         self._feed = feed
@@ -65,7 +67,7 @@ class SourcePanel(Section):
         if status.duration and is_recording:
             seconds = min(max(status.position or 0.0, 0.0), status.duration)
             self.loop.show_value(status.loop)
-            self._clock.setText(f"{seconds:.1f} of {status.duration:.1f} s")
+            self._clock.setText(_progress(seconds, status.duration))
             if not self.position.isSliderDown():
                 self.position.setValue(round(seconds / status.duration * _SEEK_STEPS))
 
@@ -101,3 +103,9 @@ class SourcePanel(Section):
         if not self.position.isSliderDown():
             part = self.position.sliderPosition() / _SEEK_STEPS
             self._feed.control("position", part * (self._feed.status().duration or 0.0))
+            self.sought.emit()
+
+
+def _progress(seconds: float, whole: float) -> str:
+    size, unit = (1.0, "s") if whole >= 1 else (1e-3, "ms")
+    return f"{seconds / size:.1f} of {whole / size:.1f} {unit}"

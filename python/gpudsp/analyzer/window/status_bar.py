@@ -15,6 +15,7 @@ from .readouts import rate_line
 
 _MESSAGE_SECONDS = 6.0
 _MOST_NEWS = 3  # at once
+_NEARLY_FULL = 0.9  # of the disk limit
 
 
 class Notice(Overlay):
@@ -72,15 +73,16 @@ class StatusBar(QWidget):
         self._message_until = time.monotonic() + _MESSAGE_SECONDS
         self._show_notice()
 
-    def show_state(self, status: Status, frames: int) -> None:
+    def show_state(self, status: Status, frames: int, is_paused: bool) -> None:
         now = time.monotonic()
+        if is_paused:
+            self._counts.clear()
         self._counts.append((now, frames))
         then, earlier = self._counts[0]
         self.source.setText(plain(status.source))
         shortened = replace(status, device=plain(status.device, 40))
-        self.rates.setText(
-            rate_line(shortened, (frames - earlier) / max(now - then, 0.1))
-        )
+        drawn = None if is_paused else (frames - earlier) / max(now - then, 0.1)
+        self.rates.setText(rate_line(shortened, drawn))
         self.capturing.setText(_activity(status.capturing or Capturing()))
         self.overflows.setText(f"Overflows: {status.overflows}")
         self.overflows.setVisible(status.overflows > 0)
@@ -106,4 +108,7 @@ def _activity(state: Capturing) -> str:
     parts = ["Armed"] * state.armed + [f"Firings: {state.firings}"] * (state.firings > 0)
     if state.recording is not None:
         parts.append(f"Recording {duration(round(state.recording, 0))}")
+    limit = state.storage.most_bytes
+    if (used := min(state.written_bytes / limit, 1) if limit else 1) >= _NEARLY_FULL:
+        parts.append(f"Disk limit: {used:.0%}")
     return "      ".join(parts)

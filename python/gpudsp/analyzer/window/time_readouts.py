@@ -84,7 +84,7 @@ def _powers(model: Model, mean: float, peak: float) -> list[str]:
     return [
         f"{name} {decibels(power) + model.view.offset_db:.2f} {model.power_unit()}"
         for name, power in (("mean", mean), ("peak", peak))
-        if power > 0
+        if 0 < power < math.inf
     ]
 
 

@@ -26,6 +26,7 @@ class TimeView:
         self.height = 1  # in lines
         self.live_row_seconds = self._held_row_seconds = 1.0
         self.hop_seconds = 1.0  # from one live segment to the next, or else one row
+        self.row_lines = 1  # that a row takes, at the usual zoom
         self.has_ended = False
         self.duration: float | None = None  # of a recording
         self._top: float | None = None
@@ -41,6 +42,10 @@ class TimeView:
     @property
     def row_seconds(self) -> float:
         return self._held_row_seconds if self.is_held else self.live_row_seconds
+
+    @property
+    def usual_step(self) -> float:
+        return self.row_seconds / self.row_lines
 
     @property
     def is_plain(self) -> bool:
@@ -75,6 +80,12 @@ class TimeView:
     def y_of(self, time: float) -> float:
         lines = self.lines()
         return lines.stop - time / lines.step
+
+    def set_hop(self, seconds: float) -> None:
+        """A held view keeps the times that it shows."""
+        if seconds != self.hop_seconds and self.is_held and self._zoom is not None:
+            self._zoom, self._is_exact = self._step(), True
+        self.hop_seconds = seconds
 
     def hold(self) -> None:
         if not self.is_held and self._history.runs:
@@ -136,7 +147,7 @@ class TimeView:
             return self._zoom if self._is_exact else self._rounded(self._zoom)
         if not self.is_held and (whole := self._whole()):
             return (whole[1] - whole[0]) / self.height
-        return self.row_seconds
+        return self.usual_step
 
     def _rounded(self, seconds: float) -> float:
         """To whole rows or whole segments, so that all lines are alike."""
@@ -159,4 +170,4 @@ class TimeView:
                     stop = start + self.duration
                 else:  # it has looped, or some of it was skipped
                     start = max(stop - self.duration, history.start)
-        return (start, stop) if stop - start < self.height * self.row_seconds else None
+        return (start, stop) if stop - start < self.height * self.usual_step else None

@@ -69,11 +69,19 @@ class TriggerPanel(Section):
         elif mask := self._ordering.feed.trigger().mask or self._make_mask():
             self._ordering.set_trigger(mask=mask, armed=True)
             self.unfold()
+            self._warn_if_ended()
         else:
             self.arm.setChecked(False)
 
     def _set_recording(self) -> None:
         self._ordering.send(Record(self.record.isChecked()))
+        if self.record.isChecked():
+            self._warn_if_ended()
+
+    def _warn_if_ended(self) -> None:
+        if (status := self._ordering.feed.status()).ended:
+            advice = "; Position or Loop plays it again" if status.duration else ""
+            self.said.emit(f"The stream has ended{advice}")
 
     def _lay_out(self) -> None:
         form, fields = self.form, self.fields

@@ -64,9 +64,11 @@ class WaterfallPane(Pane):
         painter.drawImage(QPointF(0, 0), image_of(pixels))
         self._paint_marks(painter)
         if (cursor := model.cursor) and self.note:
-            flags = Qt.AlignmentFlag
-            far = flags.AlignTop if cursor.y > 0.7 * self.height() else flags.AlignBottom
-            paint_notes(painter, self.rect(), [self.note], far | flags.AlignLeft)
+            # At the top, as messages cover the bottom, and away from the pointer.
+            flags, middle = Qt.AlignmentFlag, sum(self.span()) / 2
+            is_left = cursor.hz is not None and cursor.hz < middle
+            side = flags.AlignRight if is_left else flags.AlignLeft
+            paint_notes(painter, self.rect(), [self.note], side | flags.AlignTop)
         painter.restore()
 
     def hoverEvent(self, event: Any) -> None:

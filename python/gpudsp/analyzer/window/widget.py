@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The widget that draws a `Feed`: it lays out the window's parts and joins them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -48,7 +48,11 @@ class AnalyzerWidget(QWidget):
     """Takes frames on a timer until `stop`. Whoever opened the feed closes it."""
 
     def __init__(
-        self, feed: Feed, view: View | None = None, parent: QWidget | None = None
+        self,
+        feed: Feed,
+        view: View | None = None,
+        parent: QWidget | None = None,
+        flagged: Collection[str] = (),
     ) -> None:
         super().__init__(parent)
         self.feed = feed
@@ -58,7 +62,7 @@ class AnalyzerWidget(QWidget):
         self.timing = TimeControls(feed, model, plots)
         self._zoom = ZoomControls(feed, model, plots)
         self._markers = MarkerControls(model, plots.spectrum)
-        self._ordering = ordering = Ordering(feed, model.view)
+        self._ordering = ordering = Ordering(feed, model.view, flagged)
         self.source_panel, self.settings_panel = SourcePanel(feed), SettingsPanel()
         self.mask_panel = MaskPanel(ordering, model, plots.spectrum)
         self.trigger_panel = TriggerPanel(ordering, self.mask_panel.from_trace)
@@ -112,6 +116,7 @@ class AnalyzerWidget(QWidget):
             *self._markers.commands(),
             *self.timing.commands(),
             self.mask_panel.draw,
+            self.mask_panel.undo,
             trigger.arm,
             trigger.capture,
             trigger.record,
@@ -144,6 +149,7 @@ class AnalyzerWidget(QWidget):
 
     def _join(self) -> None:
         self.timing.paused_changed.connect(self.commands["Pause"].setChecked)
+        self.source_panel.sought.connect(partial(self.timing.set_paused, False))
         self._markers.changed.connect(self._refresh)
         self.settings_panel.setting_chosen.connect(self._set_setting)
         self.settings_panel.view_chosen.connect(self._set_view)
@@ -168,7 +174,7 @@ class AnalyzerWidget(QWidget):
             why_no_capture(status, frame),
         )
         self._ordering.restore(status)
-        self.status_bar.show_state(status, spectrum.frames_painted)
+        self.status_bar.show_state(status, spectrum.frames_painted, self.model.is_paused)
         self.source_panel.show_state(status, frame)
         self.settings_panel.show_state(settings, self.model.view, is_sweep(frame))
         self.timing.show_state(status)

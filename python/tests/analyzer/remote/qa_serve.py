@@ -54,7 +54,7 @@ class Case(CommandCase):
     def feed_of_view(self, stored, *flags):
         feeds = []
 
-        def window(make_feed, _):
+        def window(make_feed, *_):
             feeds.append(make_feed(stored))
             self.addCleanup(feeds[0].close)
             return 3

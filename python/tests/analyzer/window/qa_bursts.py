@@ -126,6 +126,15 @@ class Bursts(TimeCase, ServingCase):
         self.mark_band()
         self.assert_peak_is_true()
 
+    def test_band_and_peak_agree_on_a_steady_tone_at_the_bands_edge(self):
+        self.play(tone(HZ - CENTRE, LEVEL, 100_000))
+        for edge in (-0.4, 0.4, 1.3):  # in bins from the tone
+            span = self.model.markers.span = HZ + edge * RATE / 512, BAND[1]
+            wait_for(lambda span=span: self.model.detail.marked == span, "its peak")
+            self.wait_for_timers()
+            levels = [self.reading(name)[1] for name in ("Band", "Peak")]
+            self.assertAlmostEqual(*levels, delta=0.02)
+
     def test_a_file_that_is_shorter_than_a_row(self):
         self.play(tone(HZ - CENTRE, LEVEL, 5000), 256)
         np.testing.assert_allclose(self.waterfall.levels(), (0, 5), atol=0.05)

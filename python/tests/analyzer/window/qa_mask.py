@@ -55,6 +55,20 @@ class Building(MaskCase):
         ends = self.mask().hertz[[0, -1]]
         np.testing.assert_allclose(ends, self.spectrum.span(), rtol=0, atol=1e3)
 
+    def test_edits_are_undone_in_turn(self):
+        self.assertFalse(self.panel.undo.isEnabled())
+        self.push(self.panel.build)
+        built = self.mask()
+        self.press("k")
+        self.drag(self.spectrum, Qt.LeftButton, CENTRE - 1e5, CENTRE + 1e5)
+        drawn = self.mask()
+        self.assertIsNot(drawn, built)
+        self.wait_for_timers()
+        self.push(self.panel.clear)
+        for wanted in (drawn, built, None, None):
+            self.press("z", Qt.ControlModifier)
+            self.assertIs(self.mask(), wanted)
+
     def test_it_leaves_out_ends_that_were_not_measured(self):
         self.power[:100] = np.nan
         self.feed.put(self.power, epoch=1)

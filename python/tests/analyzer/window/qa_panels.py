@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The panel's sections give their orders, and show what a feed answers."""
 
+import argparse
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from gnuradio.gpudsp.analyzer.orders import (
     Storage,
     Trigger,
 )
+from gnuradio.gpudsp.commands import triggering
 from gnuradio.gpudsp.sources.controls import FrontEnd, Tuner
 
 from tests.support.window import (
@@ -27,6 +29,7 @@ from tests.support.window import (
 )
 
 if HAS_QT:
+    from gnuradio.gpudsp.analyzer.window.application import window
     from gnuradio.gpudsp.analyzer.window.preferences import View
     from PyQt5.QtCore import Qt
     from PyQt5.QtTest import QTest
@@ -122,6 +125,18 @@ class Triggering(PanelCase):
         self.press("r")
         self.assertEqual(self.feed.orders[-3:], [Capture(), Record(True), Record(False)])
 
+    def test_arming_or_recording_after_the_end_says_so(self):
+        for key, length, wanted in (("t", None, "ended$"), ("r", 2.0, "plays it again")):
+            self.set_status(ended=True, duration=length)
+            self.press(key)
+            self.assertRegex(self.notice(), wanted)
+
+    def test_a_disk_limit_that_is_near_shows_without_the_panel(self):
+        for limit, written, wanted in ((100, 89, ""), (100, 95, "95%"), (0, 0, "100%")):
+            self.set_capturing(storage=Storage("/x", limit), written_bytes=written)
+            shown = self.widget.status_bar.capturing.text()
+            self.assertEqual(shown, wanted and f"Disk limit: {wanted}")
+
     def test_storage_is_chosen_and_its_use_is_shown(self):
         panel = self.widget.storage_panel
         for name, text in {"folder": "~/x", "most_bytes": "2G", "buffer": "3s"}.items():
@@ -182,6 +197,19 @@ class Start(WindowCase):
         self.assertTrue(self.widget.commands["Arm"].isChecked())
         self.assertEqual(self.widget.trigger_panel.fields["after"].text(), "7 s")
         self.assertEqual(self.view.storage.folder, "")
+
+    def test_flags_at_their_defaults_come_first_too(self):
+        self.view.trigger = Trigger(before=2.0, after=3.0, freezes=True)
+        self.view.storage = Storage(most_bytes=5, buffer=8.0)
+        parser = argparse.ArgumentParser()
+        triggering.add_arguments(parser)
+        args = parser.parse_args(["--before", "0.1", "--out", str(self.folder)])
+        feed = ScriptedFeed(capturing=Capturing())
+        for order in triggering.orders(args, has_own_folder=True):
+            feed.order(order)
+        self.enter(window(feed, self.view, triggering.flagged(args)))
+        self.assertEqual(feed.trigger(), Trigger(before=0.1, after=3.0, freezes=True))
+        self.assertEqual(feed.ordered(Storage)[-1], Storage(str(self.folder), buffer=8.0))
 
     def test_a_server_is_left_alone_until_the_view_is_moved_by_hand(self):
         feed = ScriptedFeed(capturing=Capturing(Storage("/theirs")))

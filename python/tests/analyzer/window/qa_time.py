@@ -22,6 +22,7 @@ from tests.support.window import (
 
 if HAS_QT:
     from gnuradio.gpudsp.analyzer.window import looks
+    from gnuradio.gpudsp.analyzer.window.lines import zero_span
     from PyQt5.QtCore import QEvent, QPoint, Qt
     from PyQt5.QtTest import QTest
 
@@ -166,13 +167,44 @@ class Moving(BurstCase):
         self.put(rows_with(400))  # as when it has looped
         np.testing.assert_allclose(self.waterfall.levels(), (0, 3), atol=0.02)
 
+    def test_a_stream_that_ends_within_a_row_shows_only_its_own_time(self):
+        self.show(ScriptedFeed(ended=True, capturing=Capturing(samples=((0, 3000),))))
+        self.put(rows_with(1))
+        self.wait_for_timers()
+        np.testing.assert_allclose(self.waterfall.levels(), (0, 3), atol=0.02)
+
+    def test_a_seek_returns_to_the_live_view(self):
+        self.set_status(position=2.0, duration=100.0)
+        self.press(" ")
+        QTest.keyClick(self.widget.source_panel.position, Qt.Key_PageUp)
+        self.assertFalse(self.time.is_held or self.widget.commands["Pause"].isChecked())
+        self.assertEqual(self.latest(Keep), Keep(False))
+
+    def test_a_held_view_keeps_its_times_at_a_new_fft_size(self):
+        self.press(".....")
+        shown = self.time.lines()
+        self.put(rows_with(1), epoch=1, settings=Settings(700), first_sample=END)
+        self.assertEqual(self.time.lines(), shown)
+
+    def test_the_time_label_fits_a_short_plot(self):
+        axis = self.waterfall.time_axis
+        self.press(" ")
+        self.assertEqual(axis.labelText, "Seconds from the pause")
+        self.plots.setSizes([1000, 1, 0])
+        self.wait_for_timers()
+        self.assertEqual(axis.labelText, "s from pause")
+        margins = 2 * axis.label.document().documentMargin()
+        self.assertLessEqual(axis.label.boundingRect().width() - margins, axis.height())
+
     def test_a_sweep_stays_live_when_it_is_stretched(self):
         sweep = {"epoch": 1, "tunings": 4, "row_samples": 0, "row_seconds": 0.64}
         rows = rows_with(300, (-1, 100, 119, LOUD), (slice(None), 900, 999, np.nan))
         self.put(rows, **sweep)
-        self.press("..")
+        self.assertEqual(self.bright_lines(hz_of(110)), [0, 1, 2, 3])
+        self.note("160 ms a pixel")
+        self.press(".")
         self.put(rows_with(2), **sweep)
-        self.assertEqual(self.bright_lines(hz_of(110)), [8, 9, 10, 11])
+        self.assertEqual(self.bright_lines(hz_of(110)), list(range(16, 24)))
         self.assertIn("sweep", self.note("Stretched"))
         self.assertEqual(self.feed.orders, [])
 
@@ -203,6 +235,35 @@ class Reading(BurstCase):
         self.assertIn("00:59:59.1", self.note("UTC"))
         self.choose(self.widget.settings_panel.view["density"], "dBFS/Hz")
         self.assertIn("-63.0 dBFS/Hz", self.note("ago"))
+
+    def test_the_cursors_reading_avoids_the_pointer_and_the_messages(self):
+        canvas = self.waterfall.getViewWidget().viewport()
+        plain = colours(canvas)
+        for index, is_left in ((100, False), (900, True)):
+            self.hover(hz_of(index), 100)
+            self.note("ago")
+            changed = (colours(canvas) != plain).any(2)[
+                self.strip.box.geometry().bottom() + 4 :
+            ]
+            y, x = np.nonzero(
+                changed[1:, 1:] & changed[:-1, :-1] & changed[1:, :-1] & changed[:-1, 1:]
+            )
+            self.assertLess(np.median(y), 40)
+            self.assertEqual(np.median(x) < canvas.width() / 2, is_left)
+
+    def test_power_that_overflows_is_left_out_quietly(self):
+        self.drag(self.spectrum, Qt.RightButton, hz_of(690), hz_of(730))
+        band = self.model.markers.span
+        self.press(".")
+        self.answer(self.latest(Look), 0, END)
+        self.model.detail.arrays["band_means"][:] = 3e38
+        self.model.detail.arrays["band_peaks"][:] = np.inf
+        with np.errstate(over="raise"):
+            lines = self.time.lines()._replace(first=0, stop=ROWS, step=0.02)
+            power = zero_span(self.model.history, self.model.detail, lines, band)
+        self.assertFalse(np.isinf(power).any())
+        self.wait_for_timers()
+        self.assertNotIn("inf", str(self.spectrum.notes))
 
     def test_rows_can_show_their_peaks(self):
         self.put(rows_with(10), peaks=rows_with(10, (-4, 100, 119, LOUD)))

@@ -7,10 +7,18 @@ from gnuradio.gpudsp.analyzer.feed import Histogram
 from gnuradio.gpudsp.sources.controls import FrontEnd, Tuner
 
 from tests import support as qa
-from tests.support.window import CENTRE, HAS_QT, RATE, ScriptedCase, wait_for
+from tests.support.window import (
+    CENTRE,
+    HAS_QT,
+    RATE,
+    ScriptedCase,
+    ScriptedFeed,
+    wait_for,
+)
 
 if HAS_QT:
     from gnuradio.gpudsp.analyzer.window.band import pool
+    from gnuradio.gpudsp.analyzer.window.fields import duration
     from PyQt5.QtCore import QPoint, QPointF, Qt
     from PyQt5.QtGui import QImage, QWheelEvent
     from PyQt5.QtTest import QTest
@@ -200,6 +208,25 @@ class Controls(ScriptedCase):
             self.assertEqual(bar.no_overflows.isVisible(), is_known)
             self.assertEqual(bar.clipping.isVisible(), is_known)
         self.assertEqual(bar.clipping.text(), "Clipping: 2.5%")
+
+    def test_the_status_has_a_frame_rate_only_while_frames_are_drawn(self):
+        rates = self.widget.status_bar.rates
+        self.set_status(samples_per_second=999_700.0)
+        self.assertRegex(rates.text(), r" 1 MS/s +\d+ frames/s")
+        self.press(" ")
+        self.assertEqual(rates.text().split(), ["1", "MS/s", "Paused"])
+        self.set_status(ended=True)
+        self.assertEqual(rates.text().split(), ["Ended"])
+
+    def test_a_short_recording_gives_its_length_and_why_nothing_shows(self):
+        self.show(ScriptedFeed(ended=True, position=1e-3, duration=1e-3))
+        labels = [each.text() for each in self.widget.findChildren(QLabel)]
+        self.assertIn("1.0 of 1.0 ms", labels)
+        self.assertIn("smaller FFT size", self.widget.heading.text())
+
+    def test_a_time_that_rounds_up_takes_the_next_unit(self):
+        shown = [duration(seconds, 3) for seconds in (0.9997, 0.9997e-3, 0.9994)]
+        self.assertEqual(shown, ["1 s", "1 ms", "999 ms"])
 
     def test_a_recording_loops_and_seeks(self):
         self.set_status(position=2.0, duration=10.0)
