@@ -24,8 +24,8 @@ void check_focus(const focus& chosen)
 
 void check_tuning(const tuning& given)
 {
-    require_finite("center_freq", std::vector{ given.centre });
-    positive("samp_rate", given.rate);
+    within("center_freq", given.centre, -tuning::most_hertz, tuning::most_hertz);
+    within("samp_rate", given.rate, tuning::least_rate, tuning::most_hertz);
 }
 
 /// Nothing for a tag that names no tuning or time.
@@ -37,9 +37,9 @@ std::optional<cut> cut_of(const gr::tag_t& tag)
     cut found;
     if (const auto time = stream::tag_time(tag)) {
         found.time = double(time->first) + time->second;
-    } else if (pmt::eq(tag.key, rx_freq) && std::isfinite(number)) {
+    } else if (pmt::eq(tag.key, rx_freq) && tuning::is_centre(number)) {
         found.centre = number;
-    } else if (pmt::eq(tag.key, rx_rate) && std::isfinite(number) && number > 0) {
+    } else if (pmt::eq(tag.key, rx_rate) && tuning::is_rate(number)) {
         found.rate = number;
     } else {
         return std::nullopt;

@@ -80,13 +80,6 @@ public:
         d_used = 0;
     }
 
-    /// Drops them all, after a fault.
-    void abandon()
-    {
-        d_jobs.clear();
-        d_seals.clear();
-    }
-
     static constexpr std::size_t alignment = 64;
 
 private:

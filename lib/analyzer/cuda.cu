@@ -7,8 +7,8 @@
 namespace gr::gpudsp::analyzer {
 namespace {
 
-constexpr unsigned check_threads = 256;
-constexpr unsigned check_warps = check_threads / 32;
+constexpr unsigned most_check_threads = 1024;
+constexpr unsigned check_thread_bins = 16; // unless there are too many for that
 
 __device__ finding joined(const finding& a, const finding& b)
 {
@@ -17,22 +17,22 @@ __device__ finding joined(const finding& a, const finding& b)
              a.band_sum + b.band_sum };
 }
 
-/// A thread block owns a segment, and a thread every 256th of its bins.
-__global__ __launch_bounds__(check_threads) void check_segments(
+/// A thread block owns a segment, and a thread some of its bins, evenly spaced.
+__global__ __launch_bounds__(most_check_threads) void check_segments(
     const float* __restrict__ power, unsigned bins, question asked, finding* each)
 {
     power += std::size_t(blockIdx.x) * bins;
     finding own{ 0, { bins, 0 }, 0 };
-#pragma unroll 4
+#pragma unroll 8
     for (unsigned bin = asked.limited.first + threadIdx.x; bin < asked.limited.end;
-         bin += check_threads) {
+         bin += blockDim.x) {
         const float excess = power[bin] * __ldg(asked.inverse_limits + bin);
         own.excess = fmaxf(own.excess, excess);
         own.over = excess > 1 ? bin_range{ min(own.over.first, bin), bin + 1 } : own.over;
     }
-#pragma unroll 4
+#pragma unroll 8
     for (unsigned bin = asked.band.first + threadIdx.x; bin < asked.band.end;
-         bin += check_threads) {
+         bin += blockDim.x) {
         own.band_sum += power[bin];
     }
 
@@ -43,13 +43,13 @@ __global__ __launch_bounds__(check_threads) void check_segments(
                          __shfl_xor_sync(~0U, own.over.end, step) },
                        __shfl_xor_sync(~0U, own.band_sum, step) });
     }
-    __shared__ finding of_warps[check_warps];
+    __shared__ finding of_warps[most_check_threads / 32];
     if (threadIdx.x % 32 == 0) {
         of_warps[threadIdx.x / 32] = own;
     }
     __syncthreads();
     if (threadIdx.x == 0) {
-        for (unsigned warp = 1; warp < check_warps; ++warp) {
+        for (unsigned warp = 1; warp < blockDim.x / 32; ++warp) {
             own = joined(own, of_warps[warp]);
         }
         each[blockIdx.x] = own;
@@ -149,7 +149,8 @@ private:
         cuda::launch(check_segments,
                      d_run.work,
                      in.segments,
-                     check_threads,
+                     std::min(round_up(divide_up(d_bins, check_thread_bins), 32U),
+                              most_check_threads),
                      0,
                      in.power,
                      d_bins,

@@ -7,6 +7,7 @@ namespace gr::gpudsp::analyzer {
 namespace {
 
 constexpr double clip_count_seconds = 0.25;
+constexpr std::size_t clip_counts_kept = 8;
 constexpr std::size_t longest_clip_count = std::size_t(1) << 31;
 // Leaving out the segments across seams that are closer, as those of a short loop, would
 // leave little or nothing.
@@ -91,8 +92,8 @@ std::size_t engine::input_limit(std::size_t outputs) const
 
 void engine::restart()
 {
-    d_post.deliver();
-    d_post.abandon();
+    interrupt_trigger();
+    d_post.finish();
     d_out.store->abandon();
     d_held = d_next = d_seen;
     d_needs_epoch = true;
@@ -151,7 +152,32 @@ void engine::report_clipping()
     d_clipping->flush();
     d_clipping->process({}, 0, { reinterpret_cast<std::byte*>(d_clip_counts.data()) });
     const clipping::counts* found = d_post.download(d_work, d_clip_counts.data(), 1);
-    d_post.then([this, found] { d_out.clipped.add(*found); });
+    d_post.then([this, found] {
+        d_recent_clipping.push_back(*found);
+        if (d_recent_clipping.size() > clip_counts_kept) {
+            d_recent_clipping.pop_front();
+        }
+        publish_clipping();
+    });
+}
+
+void engine::forget_clipping()
+{
+    d_clipping->restart();
+    d_clipping_from = d_seen;
+    d_post.then([this] {
+        d_recent_clipping.clear();
+        publish_clipping();
+    });
+}
+
+void engine::publish_clipping()
+{
+    std::array<std::uint64_t, 3> sums{};
+    for (const auto& [samples, at_limit, below] : d_recent_clipping) {
+        sums = { sums[0] + samples, sums[1] + at_limit, sums[2] + below };
+    }
+    d_out.clipped.add(sums);
 }
 
 // Takes the segments that lie before `end`.
@@ -189,6 +215,9 @@ void engine::apply(std::uint64_t sample, const cut& what)
         d_out.marks.add(d_mark = next);
         d_out.centre = next.tuning.centre;
         d_out.rate = next.tuning.rate;
+    }
+    if (what.told) {
+        forget_clipping();
     }
     if (retunes) {
         d_analysis->end_row();

@@ -4,6 +4,7 @@
 #include "analyzer/analysis.h"
 #include "clipping/engine.h"
 
+#include <array>
 #include <map>
 
 namespace gr::gpudsp::analyzer {
@@ -27,7 +28,8 @@ struct outbox {
     analyzer::readings readings;
     std::shared_ptr<sample_store> store;
     inbox<mark> marks{ 1 << 16 };
-    inbox<clipping::counts> clipped{ 64 }; ///< each of about a quarter of a second
+    /// The sums of clipping::counts over about 2 s, or since the caller last retuned.
+    inbox<std::array<std::uint64_t, 3>> clipped{ 1 };
     firing_log firings;
     /// Freeing these waits for the device or for FFTW's planner, so the stream does not.
     inbox<std::shared_ptr<analysis>> retired{ 4 };
@@ -82,6 +84,8 @@ public:
 private:
     void take_fresh(const std::byte* samples, std::uint64_t end);
     void report_clipping();
+    void forget_clipping();
+    void publish_clipping();
     void analyse(const std::byte* held, std::uint64_t end);
     void apply(std::uint64_t sample, const cut& what);
     void begin_epoch();
@@ -94,6 +98,7 @@ private:
     const std::unique_ptr<stream::event> d_handover;
     const std::unique_ptr<clipping::engine> d_clipping;
     const stream::device_array<clipping::counts> d_clip_counts;
+    std::deque<clipping::counts> d_recent_clipping; ///< for the host's jobs
     std::shared_ptr<analysis> d_analysis;
     std::shared_ptr<trigger> d_trigger;
 

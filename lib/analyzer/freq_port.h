@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/block.h"
+#include "stream/tags.h"
 
 #include <gnuradio/io_signature.h>
 
@@ -20,9 +21,11 @@ public:
         message_port_register_in(d_name);
         message_port_register_out(d_name);
         set_msg_handler(d_name, [sink = std::move(sink)](const pmt::pmt_t& message) {
-            if (pmt::is_pair(message) && pmt::is_real(pmt::cdr(message)) &&
-                std::isfinite(pmt::to_double(pmt::cdr(message)))) {
-                sink->retune(pmt::to_double(pmt::cdr(message)), std::nullopt);
+            const auto hertz = pmt::is_pair(message)
+                                   ? stream::tag_number(pmt::cdr(message))
+                                   : std::nullopt;
+            if (hertz && tuning::is_centre(*hertz)) {
+                sink->retune(hertz, std::nullopt);
             }
         });
     }

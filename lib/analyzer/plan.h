@@ -12,6 +12,16 @@ struct tuning {
     double centre = 0;
     double rate = 1;
 
+    // No axis can be drawn beyond these.
+    static constexpr double least_rate = 1e-3;
+    static constexpr double most_hertz = 1e15;
+
+    static bool is_centre(double hertz) { return std::abs(hertz) <= most_hertz; }
+    static bool is_rate(double hertz)
+    {
+        return hertz >= least_rate && hertz <= most_hertz;
+    }
+
     bool operator!=(const tuning& other) const
     {
         return centre != other.centre || rate != other.rate;

@@ -49,6 +49,26 @@ GPUDSP_TEST_ON_DEVICES(leave_no_sample_out)
     BOOST_TEST(1'000'000 - next < readings.back().epoch.nfft);
 }
 
+GPUDSP_TEST_ON_DEVICES(one_that_meets_no_sample_reaches_the_next_stream)
+{
+    auto given = qa::options_of<analyzer_sink>(qa::on(device));
+    given.plan.nfft = 64;
+    given.plan.noverlap = 0;
+    const auto subject = analyzer_sink::make(given);
+    given.plan.nfft = 128;
+    given.focus.serial = 7;
+    subject->set_plan(given.plan, given.focus);
+    const auto no_outputs = [](std::size_t /*items*/) { return std::vector<void*>(); };
+    const qa::bytes items = qa::random_floats(3, 2 * 128);
+    process_options goes_on;
+    goes_on.last = false;
+    subject->process({ items.data() }, 0, no_outputs, goes_on);
+    qa::run_alone(subject, { items });
+    const std::vector<reading> readings = subject->results().readings.take();
+    BOOST_REQUIRE(readings.size() == 1);
+    BOOST_TEST((readings[0].serial == 7 && readings[0].epoch.bins == 128));
+}
+
 BOOST_AUTO_TEST_CASE(a_fault_anywhere_ends_the_stream_and_spoils_no_stored_sample)
 {
     const qa::watchdog dog;

@@ -32,7 +32,6 @@ from .stitching import Stitcher
 
 _POLL_S = 0.01
 _METER_POLLS = 150  # over which the rate is measured
-_CLIP_COUNTS = 8  # so a warning of clipping stays for 2 s
 _DWELL_SPECTRA = 8  # for the detector to know the noise
 _CLOSE_S = 5.0
 _DEFAULTS = Settings()
@@ -101,7 +100,6 @@ class Analyzer(gr.hier_block2):
 
         self._problem = ""
         self._rate = self._clipped = 0.0
-        self._clip_counts: deque[tuple[int, int, int]] = deque(maxlen=_CLIP_COUNTS)
         self._has_ended = False
         self._working, self._closing = threading.Lock(), threading.Event()
         self._worker = threading.Thread(target=self._work, name="analyzer", daemon=True)
@@ -265,8 +263,7 @@ class Analyzer(gr.hier_block2):
             frame = frame_of(reading, self._by_serial[reading.serial], self._buffer)
             self._put(self._overlays.add(frame, reading.first_spectrum, reading.spectra))
         if counts := self.sink.take_clip_counts():
-            self._clip_counts += counts
-            self._clipped = clipping.share_of(self._clip_counts)
+            self._clipped = clipping.share_of(counts)
         if is_over and (readings or not self._has_ended):
             self._put(self._overlays.finish())
             if self._stitcher and (last := self._stitcher.finish()):

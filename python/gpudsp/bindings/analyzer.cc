@@ -201,13 +201,8 @@ GPUDSP_BINDING(analyzer_sink)
                 return self.results().readings.take();
             },
             gil_released())
-        .def("take_clip_counts", [](self_type self) {
-            py::list all;
-            for (const auto& [samples, at_limit, below] : self.results().clipped.take()) {
-                all.append(py::make_tuple(samples, at_limit, below));
-            }
-            return all;
-        });
+        .def("take_clip_counts",
+             [](self_type self) { return self.results().clipped.take(); });
 }
 
 } // namespace gr::gpudsp::python
