@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A stream's latest samples, their tunings and times, and the trigger."""
 
-import math
 import threading
-import time
 from bisect import bisect_right
 from typing import Any, NamedTuple, Protocol
 
@@ -13,6 +11,7 @@ from .orders import Trigger
 
 _MOST_MARKS = 1 << 16
 _EARLIEST_DATE = 1e8  # a radio's own clock often counts from when it was switched on
+LATEST_DATE = 2.534e11  # late in the year 9999
 
 
 class Mark(NamedTuple):
@@ -142,15 +141,10 @@ class Buffer:
         """The tuning of a sample, and its time if that is stated."""
         return self.marks(sample, sample)[0]
 
-    def time_at(self, sample: int) -> float:
-        """As stated, or else by the computer's clock, which suits only a live stream."""
-        mark = self.mark_at(sample)
-        return mark.time or time.time() - (self.end() - sample) / mark.samp_rate
-
     def _take_marks(self) -> None:
         for sample, centre, rate, seconds in self._block.take_marks():
             if self._marks[-1].sample == sample:
                 self._marks.pop()
-            is_date = math.isfinite(seconds) and seconds > _EARLIEST_DATE
+            is_date = _EARLIEST_DATE < seconds < LATEST_DATE
             self._marks.append(Mark(sample, centre, rate, seconds if is_date else None))
         del self._marks[:-_MOST_MARKS]

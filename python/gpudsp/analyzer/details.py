@@ -7,8 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gnuradio import gpudsp
@@ -16,9 +15,10 @@ from gnuradio import gpudsp
 from ..errors import GpudspError
 from ..sources import Samples
 from ..sources.formats import SampleType
-from .capture.archive import Archive
+from .capture.archive import Archive, Run, runs
 from .feed import Detail, Floats, Settings
 from .limits import window_spec
+from .news import News, Thread
 from .orders import Look, Span
 
 log = logging.getLogger(__name__)
@@ -33,13 +33,13 @@ _CLOSE_S = 10.0
 class Details:
     """Answers `Look`s on a thread of its own."""
 
-    def __init__(self, archive: Archive, device: str) -> None:
+    def __init__(self, archive: Archive, news: News, device: str) -> None:
         self._archive, self._device = archive, device
         self._orders: deque[tuple[Look, Settings]] = deque(maxlen=1)
         self._answers: deque[Detail] = deque(maxlen=1)
         self._is_closing = False
         self._wake = threading.Event()
-        self._worker = threading.Thread(target=self._work, name="details", daemon=True)
+        self._worker = Thread("details", self._work, news)
         self._worker.start()
 
     def order(self, look: Look, settings: Settings) -> None:
@@ -58,9 +58,10 @@ class Details:
         self._worker.join(_CLOSE_S)
 
     def _work(self) -> None:
-        while self._wake.wait() and not self._is_closing:
-            self._wake.clear()
+        while not self._is_closing:
             if not self._orders:
+                self._wake.wait()
+                self._wake.clear()
                 continue
             look, settings = self._orders.pop()
             try:
@@ -91,39 +92,15 @@ class Details:
         return _empty(look, settings)
 
 
-class _Run(NamedTuple):
-    """Samples that follow each other at one tuning."""
-
-    start: int
-    stop: int
-    centre: float
-    rate: float
-
-    @property
-    def length(self) -> int:
-        return self.stop - self.start
-
-
-def _runs(archive: Archive, look: Look) -> Iterator[_Run]:
-    for first, end in archive.stretches():
-        start, stop = max(first, look.start), min(end, look.stop)
-        if start < stop:
-            marks = archive.marks(start, stop)
-            tunings = groupby(marks, lambda mark: (mark.center_freq, mark.samp_rate))
-            for mark in reversed([next(alike) for _, alike in tunings]):
-                yield _Run(mark.sample, stop, mark.center_freq, mark.samp_rate)
-                stop = mark.sample
-
-
-def _longest_run(archive: Archive, look: Look) -> _Run | None:
+def _longest_run(archive: Archive, look: Look) -> Run | None:
     """Among those whose band reaches the span."""
     low, high = look.span
-    runs = (
+    reaching = (
         run
-        for run in _runs(archive, look)
+        for run in runs(archive, look.start, look.stop)
         if low < run.centre + run.rate / 2 and high > run.centre - run.rate / 2
     )
-    return max(runs, key=lambda run: run.length, default=None)
+    return max(reaching, key=lambda run: run.length, default=None)
 
 
 def _empty(look: Look, settings: Settings) -> Detail:
@@ -136,7 +113,7 @@ class _Rows:
     """The rows of one `Look`, which grow as its samples are added in their order."""
 
     def __init__(
-        self, look: Look, settings: Settings, run: _Run, kind: SampleType, device: str
+        self, look: Look, settings: Settings, run: Run, kind: SampleType, device: str
     ) -> None:
         nfft, self._kind = settings.nfft, kind
         overlap = int(nfft * settings.overlap)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Which settings and orders the analyzer takes."""
 
-import math
 from collections.abc import Iterator
 from numbers import Integral, Real
 
@@ -35,8 +34,8 @@ MOST_MASK_POINTS = 2**20
 MOST_MASK_DB = 1000
 MOST_SECONDS = 10**6
 MOST_LOOK_ROWS = 8192
-_MOST_COUNT = 2**62  # of samples or bytes
-_MOST_HZ = 1e15
+MOST_COUNT = 2**62  # of samples or bytes
+_LEAST_RATE, MOST_HZ = 1e-3, 1e15
 _MOST_PATH = 4096
 
 _Rule = tuple[str, bool, str]  # a field, whether it is allowed, and what it must be
@@ -64,6 +63,8 @@ def check(settings: Settings) -> None:
     window_spec(settings.window)
     nfft, (low, high) = settings.nfft, settings.span
     for name, is_allowed, rule in (
+        ("nfft", isinstance(nfft, Integral), "a whole number"),
+        ("averages", isinstance(settings.averages, Integral), "a whole number"),
         ("nfft", LEAST_NFFT <= nfft <= MOST_NFFT, f"from {LEAST_NFFT} to {MOST_NFFT}"),
         (
             "nfft",
@@ -91,10 +92,11 @@ def check(settings: Settings) -> None:
 
 def check_tuning(center_freq: float, samp_rate: float) -> None:
     """Raise OptionError unless a frequency axis can be drawn from these."""
-    if not math.isfinite(center_freq):
-        raise OptionError("center_freq", center_freq, "must be finite")
-    if not 0 < samp_rate < math.inf:
-        raise OptionError("samp_rate", samp_rate, "must be positive and finite")
+    if not abs(center_freq) <= MOST_HZ:
+        raise OptionError("center_freq", center_freq, f"must be within ±{MOST_HZ:g}")
+    if not _LEAST_RATE <= samp_rate <= MOST_HZ:
+        rule = f"must be from {_LEAST_RATE:g} to {MOST_HZ:g}"
+        raise OptionError("samp_rate", samp_rate, rule)
 
 
 def check_order(order: Order, settings: Settings | None = None) -> None:
@@ -135,8 +137,8 @@ def _rules(order: Order, settings: Settings | None) -> Iterator[_Rule]:
         case Listen():
             yield _choice(order, "mode", MODES)
             for name, least, most in (
-                ("frequency", -_MOST_HZ, _MOST_HZ),
-                ("bandwidth", 1, _MOST_HZ),
+                ("frequency", -MOST_HZ, MOST_HZ),
+                ("bandwidth", 1, MOST_HZ),
                 ("squelch_db", -MOST_DB, MOST_DB),
             ):
                 if getattr(order, name) is not None:
@@ -157,7 +159,7 @@ def _look_rules(look: Look, settings: Settings | None) -> Iterator[_Rule]:
 
 
 def _check_mask(mask: Mask) -> None:
-    for name, most in ("hertz", _MOST_HZ), ("levels", MOST_MASK_DB):
+    for name, most in ("hertz", MOST_HZ), ("levels", MOST_MASK_DB):
         values = getattr(mask, name)
         is_list = isinstance(values, np.ndarray) and values.ndim == 1
         if not (is_list and values.dtype.kind in "fi"):
@@ -190,7 +192,7 @@ def _choice(owner: object, name: str, choices: tuple[str, ...]) -> _Rule:
 
 def _count(owner: object, name: str, least: int) -> _Rule:
     value = getattr(owner, name)
-    is_allowed = _is_within(value, least, _MOST_COUNT) and isinstance(value, Integral)
+    is_allowed = _is_within(value, least, MOST_COUNT) and isinstance(value, Integral)
     return name, is_allowed, f"a whole number from {least} to 2^62"
 
 
@@ -204,10 +206,10 @@ def _band(owner: object, name: str, may_be_empty: bool = False) -> _Rule:
     is_allowed = (
         isinstance(band, tuple | list)
         and len(band) == 2
-        and all(_is_within(edge, -_MOST_HZ, _MOST_HZ) for edge in band)
+        and all(_is_within(edge, -MOST_HZ, MOST_HZ) for edge in band)
         and (band[0] <= band[1] if may_be_empty else band[0] < band[1])
     )
-    return name, is_allowed, f"two rising frequencies within ±{_MOST_HZ:g} Hz"
+    return name, is_allowed, f"two rising frequencies within ±{MOST_HZ:g} Hz"
 
 
 def _is_within(value: object, least: float, most: float) -> bool:

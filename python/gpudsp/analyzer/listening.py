@@ -16,7 +16,7 @@ from ..receiving.speaker import Speaker
 from ..sources import Samples
 from ..sources.formats import SampleType
 from .buffer import Buffer, Hold, Mark
-from .news import News
+from .news import News, Thread
 from .orders import Listen
 
 _POLL_S = 0.01
@@ -33,6 +33,7 @@ class Listener:
 
     def __init__(self, buffer: Buffer, news: News, device: str) -> None:
         self._buffer, self._news, self._device = buffer, news, device
+        self.is_muted = False  # while the stream is not at its own pace
         self._order = Listen()
         self._failed: Listen | None = None
         self._hold: Hold | None = None
@@ -44,7 +45,7 @@ class Listener:
         self._told = "", 0.0
         self._is_closing = False
         self._wake = threading.Event()
-        self._worker = threading.Thread(target=self._work, name="listener", daemon=True)
+        self._worker = Thread("listener", self._work, news)
         self._worker.start()
 
     def order(self, listen: Listen) -> None:
@@ -100,7 +101,7 @@ class Listener:
         buffer = self._buffer
         mark = buffer.mark_at(self._hold.start() if self._hold else buffer.end())
         room = buffer.size_in_bytes() // buffer.sample_type.size
-        if not self._can_hear(frequency, mark, room):
+        if self.is_muted or not self._can_hear(frequency, mark, room):
             self._hold = None
             return False
         if not (self._receiver and self._speaker and self._receiver.suits(listen, mark)):

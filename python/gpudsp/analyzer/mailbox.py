@@ -180,11 +180,6 @@ class Mailbox:
             waiting, self._waiting = self._waiting, None
         return waiting.frame() if waiting else None
 
-    def clear(self) -> None:
-        """Drop what waits."""
-        with self._lock:
-            self._waiting = None
-
 
 def _merged(earlier: Histogram | None, later: Histogram) -> Histogram:
     def cells(of: Histogram) -> tuple[object, ...]:

@@ -12,6 +12,7 @@ from .feed import Floats, Frame, Settings, Signal
 from .signal_list import SignalList
 
 MOST_FLAGGED_BINS = 2**17  # the flagger keeps hundreds of spectra
+DWELL_SPECTRA = 8  # with fewer, the detector takes noise for signals
 
 _FLAGGER_BLOCK = 16
 _OCCUPANCY_SPECTRA = 64  # in each report
@@ -30,8 +31,10 @@ class _Run:
     def __init__(self, block: Any, bins: int) -> None:
         self.block, self.bins = block, bins
         self.end: int | None = None  # of its rows, while it has some
+        self.count = 0  # since it last began
 
     def add(self, first: int, rows: Floats) -> Any:
+        self.count = len(rows) + (0 if self.end is None else self.count)
         self.end = first + len(rows)
         return self.block.process(rows, last=False)
 
@@ -151,10 +154,12 @@ class Overlays:
     def _with_findings(self, frame: Frame, detector: _Run, is_last: bool) -> Frame:
         if is_last:
             detector.finish()
-        found = detector.block.take_signals()
+        found, uses = detector.block.take_signals(), detector.block.take_occupancy()
+        if self._keeps and detector.count < DWELL_SPECTRA:  # cut short by a change
+            return frame
         if frame.settings.signals:
             self._list.add(found, frame, self._keeps, is_last)
-        if not (uses := detector.block.take_occupancy()):
+        if not uses:
             return frame
         lengths = [use.length for use in uses]
         shares = np.average([use.occupancy for use in uses], 0, lengths)

@@ -21,7 +21,7 @@ class Played:
         self._seeks = [(0, 0)]  # a sample of the stream, and the file's that it is
 
     def note_seek(self) -> None:
-        """While the flowgraph is stopped."""
+        """After a seek, while the flowgraph is stopped."""
         with self._lock:
             self._seeks.append((self._end(), self._source.position()))
             del self._seeks[:-_MOST_SEEKS]
@@ -29,6 +29,13 @@ class Played:
     def stretches(self) -> list[tuple[int, int]]:
         """The start and the stop of each run of samples that it has."""
         return [(self._seeks[0][0], self._end())]
+
+    def position(self, sample: int) -> int:
+        """Which of the file's samples it is."""
+        with self._lock:
+            earlier = [seek for seek in self._seeks if seek[0] <= sample]
+        first, in_file = earlier[-1] if earlier else (0, 0)
+        return (in_file + sample - first) % (self._source.samples or 1)
 
     def read(self, start: int, stop: int) -> Samples | None:
         """None unless all of them are there."""

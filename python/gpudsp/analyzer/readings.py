@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from .buffer import Buffer
+from .capture import Archive
 from .feed import Frame, Histogram, Settings
 
 
-def frame_of(reading: Any, settings: Settings, buffer: Buffer) -> Frame:
+def frame_of(reading: Any, settings: Settings, archive: Archive) -> Frame:
     """One with no segments has zeros for its spectra."""
     epoch = reading.epoch
-    rows, row_samples = (
-        reading.rows.reshape(-1, epoch.bins),
-        epoch.row_segments * epoch.hop,
+    # Rows wait long, and a view of them would keep the reading's histogram too.
+    rows, peaks = (
+        x.reshape(-1, epoch.bins).copy() for x in (reading.rows, reading.peaks)
     )
+    row_samples = epoch.row_segments * epoch.hop
     end = epoch.first_sample + (reading.first_row + len(rows)) * row_samples
     mean = maximum = minimum = np.zeros(epoch.bins, np.float32)
     if reading.segments:
@@ -37,11 +38,11 @@ def frame_of(reading: Any, settings: Settings, buffer: Buffer) -> Frame:
         first_row=reading.first_row,
         row_seconds=row_samples / epoch.rate,
         histogram=_histogram_of(reading),
-        peaks=reading.peaks.reshape(rows.shape),
+        peaks=peaks,
         band_peaks=None if np.isnan(reading.band_peaks).all() else reading.band_peaks,
         first_sample=epoch.first_sample,
         row_samples=row_samples,
-        time=buffer.time_at(min(end, buffer.end())),
+        time=archive.time_at(end),
     )
 
 

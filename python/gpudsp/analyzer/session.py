@@ -14,10 +14,12 @@ from gnuradio import gr
 from .. import clipping, interrupts
 from ..errors import GpudspError, block_errors
 from ..sources import Source
+from ..sources.chain import join
 from ..sources.formats import times
 from .feed import Detail, Frame, Settings, Status
+from .news import Thread
 from .orders import Order, Trigger
-from .processing import Analyzer, computed
+from .processing import Analyzer
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +56,8 @@ class Session:
                 source,
                 orders,
             )
-        self._graph.connect(*source.path(), self._analyzer)
         try:
+            self._graph.connect(*source.path(), self._analyzer)
             source.start()
             self._graph.start()
         except (GpudspError, ValueError, RuntimeError) as error:
@@ -64,11 +66,10 @@ class Session:
         self._controls: dict[str, float] = {}
         self._problem = ""
         self._has_ended = False
-        self._played_with: Settings = computed(settings)  # from the last seek on
         self._is_hurried = False  # as a recording is that is computed again
         self._logged, self._reminder_at = "", 0.0
         self._closing = threading.Event()
-        self._worker = threading.Thread(target=self._work, name="session", daemon=True)
+        self._worker = Thread("session", self._work, self._analyzer.news)
         self._worker.start()
         atexit.register(self.close)
 
@@ -86,7 +87,7 @@ class Session:
             counts_overflows=source.counts_overflows,
             front_end=source.front_end,
             problem=source.fault() or source.problem() or status.problem or self._problem,
-            failed=status.failed or bool(source.fault()),
+            failed=status.failed or bool(source.fault()) or self._worker.has_failed,
             tuner=source.tuner,
             position=source.elapsed(),
             duration=source.duration,
@@ -124,23 +125,36 @@ class Session:
         atexit.unregister(self.close)
         self._closing.set()
         self._worker.join(_CLOSE_S)
+        self._analyzer.close()  # its files need not wait for a driver
 
     def _work(self) -> None:
-        while not self._closing.wait(min(_POLL_S, self._source.poll_seconds)):
-            if self._source.poll():
-                self._analyzer.restart()
-            if self._controls and not self._source.is_lost:
-                name = next(iter(self._controls))
-                self._apply(name, self._controls.pop(name))
-            status = self.status()
-            self._log_news(status)
-            if status.ended and status.duration is not None and not status.failed:
-                self._compute_again()
+        try:
+            while not self._closing.wait(min(_POLL_S, self._source.poll_seconds)):
+                self._step()
+        finally:
+            self._stop()
+            self._analyzer.close()
+            self._graph.disconnect_all()
+            self._source.close()
+
+    def _step(self) -> None:
+        if self._source.poll():
+            self._analyzer.restart()
+        if self._controls and not self._source.is_lost:
+            name, *_ = list(self._controls)  # at once, as another thread adds to them
+            self._apply(name, self._controls.pop(name))
+        status = self.status()
+        self._log_news(status)
+        if status.duration is None or status.failed:
+            return
+        if status.loop and (status.ended or self._is_hurried):
+            self._apply("position", 0)
+        elif status.ended and self._analyzer.has_changed():
+            self._apply("position", 0, is_again=True)
+
+    def _stop(self) -> None:
         self._graph.stop()
-        self._graph.wait()
-        self._analyzer.close()
-        self._graph.disconnect_all()
-        self._source.close()
+        join(self._graph)
 
     def _log_news(self, status: Status) -> None:
         if status.ended and not self._has_ended:
@@ -159,19 +173,13 @@ class Session:
             log.warning("%s %s", times.now(), clipping.warning(status.clipped))
             self._reminder_at = time.monotonic() + _REMIND_S
 
-    def _compute_again(self) -> None:
-        if computed(self.settings()) != self._played_with:
-            self._apply("position", 0, is_again=True)
-
     def _apply(self, name: str, value: float, is_again: bool = False) -> None:
         source = self._source
-        if name == "loop":
-            source.control(name, value)
-            if not (value and (self._is_hurried or self._analyzer.status().ended)):
-                return
         try:
-            if name in ("position", "loop"):
-                self._play_from(name, value, is_again)
+            if name == "loop":
+                source.control(name, value)
+            elif name == "position":
+                self._play_from(value, is_again)
             else:
                 try:
                     source.control(name, value)
@@ -181,14 +189,11 @@ class Session:
         except (GpudspError, ValueError, RuntimeError) as error:
             self._problem = str(error)
 
-    def _play_from(self, name: str, value: float, is_again: bool) -> None:
+    def _play_from(self, seconds: float, is_again: bool) -> None:
         """The recording may have ended, or be about to."""
-        self._graph.stop()
-        self._graph.wait()
-        self._source.control(name, value)
+        self._stop()
+        self._source.control("position", seconds)
         if is_again != self._is_hurried:
             self._source.set_realtime(not is_again)
             self._is_hurried = is_again
-        self._played_with = computed(self.settings())
-        self._analyzer.follow_seek(is_again)
-        self._graph.start()
+        self._analyzer.follow_seek(self._graph.start, is_again)

@@ -101,4 +101,5 @@ def _centre(signal: Signal) -> float:
 
 def _overlap(one: Signal, other: Signal) -> float:
     shared = min(one.high, other.high) - max(one.low, other.low)
-    return shared / max(one.high - one.low, other.high - other.low)
+    widest = max(one.high - one.low, other.high - other.low)
+    return shared / widest if widest else float(not shared)  # too fine for their centre

@@ -12,6 +12,7 @@ from gnuradio import blocks, gpudsp, gr
 
 from .. import interrupts
 from ..errors import GpudspError, brief
+from ..sources.chain import join
 from .logbook import Audio
 
 _CARD_RATE = 48_000  # every sound card has it
@@ -78,10 +79,10 @@ class Speaker:
         return is_late and self._feed.pieces.full()
 
     def stop(self) -> None:
-        """Release the card at once. It starts no thread, so it works at exit too."""
+        """Release the card at once. It works at exit too."""
         self._feed.is_ending = True
         self._graph.stop()
-        gr.top_block_wait_unlocked(self._graph.to_top_block())
+        join(self._graph)
 
     @interrupts.held()
     def close(self) -> None:

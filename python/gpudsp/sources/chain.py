@@ -144,3 +144,8 @@ def _watch(
             interrupt = press
             source.finish()
     return interrupt
+
+
+def join(graph: gr.top_block) -> None:
+    """As its `wait`, but with no new thread, which Python 3.12 refuses at exit."""
+    gr.top_block_wait_unlocked(graph.to_top_block())

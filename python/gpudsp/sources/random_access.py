@@ -9,6 +9,7 @@ from gnuradio import blocks, gr
 
 from .. import interrupts
 from ..errors import GpudspError, block_errors
+from .chain import join
 from .formats import Recording
 from .recording_block import RecordingBlock
 from .source import Samples
@@ -44,7 +45,8 @@ class RandomAccess:
                     blocks.head(self._size, stop - start),
                     blocks.file_descriptor_sink(self._size, os.dup(memory.fileno())),
                 )
-                graph.run()
+                graph.start()
+                join(graph)
                 graph.disconnect_all()
             memory.seek(0)
             samples = np.fromfile(memory, np.uint8)

@@ -11,6 +11,7 @@ from gnuradio import gr_unittest
 from gnuradio.gpudsp.analyzer import details
 from gnuradio.gpudsp.analyzer.buffer import Mark
 from gnuradio.gpudsp.analyzer.feed import Settings
+from gnuradio.gpudsp.analyzer.news import News
 from gnuradio.gpudsp.analyzer.orders import Look
 from gnuradio.gpudsp.errors import GpudspError
 from gnuradio.gpudsp.sources.formats import SampleType
@@ -68,7 +69,7 @@ def segments_of(archive, detail, centre=CENTRE):
 
 class DetailsCase(qa.TestCase):
     def open(self, archive):
-        opened = details.Details(archive, self.device)
+        opened = details.Details(archive, News(), self.device)
         self.addCleanup(opened.close)
         return opened
 

@@ -139,6 +139,8 @@ class Radio(SweepCase):
         for name, value in (("frequency", 200e6), ("rate", 2e6), ("gain", 20)):
             feed.control(name, value)
         frame = next_frame(feed, lambda f: np.nanmax(f.mean) > 0.005)
+        feed.control("gain", 0)  # whose holds must not have the higher gain's
+        next_frame(feed, lambda f: f.epoch != frame.epoch)
         self.assertEqual((frame.samp_rate, frame.first_hz), (RATE, 100e6))
 
     def test_the_signals_are_the_emitters(self):
@@ -146,6 +148,18 @@ class Radio(SweepCase):
         next_frame(feed, lambda f: f.first_row + len(f.rows) >= 2)
         found = [(each.low + each.high) / 2 for each in feed.status().signals]
         np.testing.assert_allclose(found, EMITTERS, 0, 1500)
+
+    def test_a_dwell_that_a_change_cuts_short_lists_no_noise(self):
+        feed = self.view(NOISY_RADIO, *SWEEP, "--dwell", "30ms")
+        for turn in range(12):
+            settings = replace(AS_SCAN, signals=True, overlap=0.5 + turn / 100)
+            feed.configure(settings)
+            next_frame(feed, lambda frame, s=settings: frame.settings == s)
+        next_frame(feed, lambda f: f.first_row + len(f.rows) >= 2)
+        for each in feed.status().signals:
+            self.assertTrue(any(each.low < hertz < each.high for hertz in EMITTERS))
+            self.assertLess(each.high - each.low, 20e3)
+        self.assertTrue(feed.status().signals)
 
     def test_it_goes_on_when_a_lost_radio_is_back(self):
         unplugged = self.folder / "unplugged"

@@ -2,9 +2,7 @@
 """Saves one band of a stretch, tuned and decimated."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,8 +11,8 @@ from ...extracting.tuning import FILTER_SHARE, decimation_for, make_tuner
 from ...sources.formats import SampleType
 from ...sources.formats.sigmf_writer import Annotation
 from ..buffer import Buffer, Hold, Mark
-from ..orders import SaveBox, Span
-from .archive import Archive
+from ..orders import SaveBox
+from .archive import Run, runs
 from .files import SigmfFile
 from .jobs import Destination, Job, Steps
 
@@ -22,15 +20,6 @@ _PIECE = 1 << 20  # samples
 _WIDEST = 0.98  # of the rate, as a filter needs a transition
 _REACH = 3  # a filter's, either way, in seconds times its transition
 _GONE = "its samples are no longer in the buffer"
-
-
-class _Run(NamedTuple):
-    """Samples that are there, at one tuning, and what they have of a box."""
-
-    first: int
-    end: int
-    box: SaveBox
-    tuning: Mark
 
 
 class Box(Job):
@@ -43,44 +32,44 @@ class Box(Job):
     def __init__(
         self,
         box: SaveBox,
-        archive: Archive,
         buffer: Buffer,
         device: str,
         destination: Destination,
         most: int | None,
     ) -> None:
-        super().__init__("box", buffer, destination)
-        self._archive, self._device = archive, device
-        runs = list(_runs(box, archive))
-        if not runs:
+        super().__init__("box", destination)
+        archive, self._device = self._archive, device
+        pieces = [(_inside(box, run, archive.sample_type), run) for run in runs(archive)]
+        pieces = [(part, run) for part, run in pieces if part.start < part.stop]
+        if not pieces:
             raise GpudspError(_GONE)
-        runs = [run for run in runs if run.box.band[0] < run.box.band[1]]
-        if not runs:
+        pieces = [(part, run) for part, run in pieces if part.band[0] < part.band[1]]
+        if not pieces:
             raise GpudspError("it lies outside the band that was received")
-        run = max(runs, key=lambda run: run.box.stop - run.box.start)
-        start, stop, (low, high) = run.box.start, run.box.stop, run.box.band
+        part, run = max(pieces, key=lambda piece: piece[0].stop - piece[0].start)
+        start, stop, (low, high) = part.start, part.stop, part.band
         start = start if most is None else max(start, stop - most)
-        self._box, self._tuning = SaveBox(start, stop, (low, high)), run.tuning
+        self._box, self._run = SaveBox(start, stop, (low, high)), run
         if (start, stop) != (box.start, box.stop):
             self._remark = ", which is as much of the box as could be had"
 
-        rate = run.tuning.samp_rate
+        rate = run.rate
         step = self._step = decimation_for(rate, max(high - low, rate / 2**20))
         out_rate = rate / step
         width = min(max(high - low, FILTER_SHARE / 2 * out_rate), _WIDEST * out_rate)
         self._filter = width, min(width / 5, 0.499 * (out_rate - width))
         # The filter settles on the samples around the box, where there are any.
         margin = math.ceil(_REACH / self._filter[1] * out_rate) * step
-        first = start - min(margin, (start - run.first) // step * step)
-        end = min(stop + margin, run.end)
+        first = start - min(margin, (start - run.start) // step * step)
+        end = min(stop + margin, run.stop)
         if stop - start < step:
             raise GpudspError("it is too short for one sample of so narrow a band")
-        hold = buffer.hold(first, end if self._is_live else first)  # a file loses none
+        hold = buffer.hold(first, end if archive.is_live else first)  # a file loses none
         self._steps = self._cut(hold, first, end)
 
     def _cut(self, hold: Hold, first: int, end: int) -> Steps:
         box, step, archive = self._box, self._step, self._archive
-        rate, centre = self._tuning.samp_rate, sum(box.band) / 2
+        rate, centre = self._run.rate, sum(box.band) / 2
         width, transition = self._filter
         tuner = make_tuner(
             archive.sample_type,
@@ -90,7 +79,7 @@ class Box(Job):
             width,
             transition=transition,
         )
-        tuner.set_frequency(0, centre - self._tuning.center_freq)
+        tuner.set_frequency(0, centre - self._run.centre)
         marks = {
             math.ceil((mark.sample - box.start) / step): self._dated(mark)
             for mark in archive.marks(box.start, box.stop)
@@ -99,7 +88,10 @@ class Box(Job):
             Mark(sample, centre, rate / step, mark.time) for sample, mark in marks.items()
         )
         file = self._file = SigmfFile(
-            self._folder, SampleType.parse("cf32"), head, box.start / rate
+            self._folder,
+            SampleType.parse("cf32"),
+            head,
+            archive.position(box.start) / rate,
         )
         # Outputs are counted from the box's first.
         given, count = (first - box.start) // step, (box.stop - box.start) // step
@@ -118,21 +110,9 @@ class Box(Job):
         return [Annotation(0, file.samples, *self._box.band, "box")]
 
 
-def _runs(box: SaveBox, archive: Archive) -> Iterator[_Run]:
-    for first, end in archive.stretches():
-        if first >= box.stop or end <= box.start:
-            continue
-        by_tuning = groupby(archive.marks(first, end), lambda mark: mark[1:3])
-        marks = [next(same) for _, same in by_tuning]
-        ends = [*(mark.sample for mark in marks[1:]), end]
-        for mark, until in zip(marks, ends, strict=True):
-            start, stop = max(box.start, mark.sample), min(box.stop, until)
-            if start < stop:
-                band = _received(box.band, mark, archive.sample_type)
-                yield _Run(mark.sample, until, SaveBox(start, stop, band), mark)
-
-
-def _received(band: Span, mark: Mark, sample_type: SampleType) -> Span:
-    centre, half = mark.center_freq, mark.samp_rate / 2
-    lowest = centre - half if sample_type.is_complex else centre
-    return float(max(band[0], lowest)), float(min(band[1], centre + half))
+def _inside(box: SaveBox, run: Run, sample_type: SampleType) -> SaveBox:
+    """What a run has of a box, which may be nothing."""
+    lowest = run.centre - run.rate / 2 * sample_type.is_complex
+    low, high = max(box.band[0], lowest), min(box.band[1], run.centre + run.rate / 2)
+    start, stop = max(box.start, run.start), min(box.stop, run.stop)
+    return SaveBox(start, stop, (float(low), float(high)))

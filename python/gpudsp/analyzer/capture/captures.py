@@ -1,25 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Carries out the orders for the buffer, the trigger and the files."""
+"""Carries out the orders for the buffer and the trigger, and follows each capture."""
 
 import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ...errors import GpudspError, brief
+from ...errors import brief
 from ..buffer import Buffer
 from ..feed import Captured, Capturing
-from ..news import News
+from ..news import News, Thread
 from ..orders import Capture, Keep, Record, SaveBox, Storage, Trigger
 from . import sizing
 from .archive import Archive
-from .box import Box
-from .copying import Copy, PlainCopy, Take
-from .files import Folder
-from .jobs import Destination, Worker
+from .copying import Copy, Take
 from .kept import Kept
+from .saver import MOST_FILES, Saver
 
-MOST_CAPTURES, MOST_BOXES = 64, 8  # at once
 _MOST_ORDERS = 64  # that wait for the buffer to be resized
 _POLL_S, _IDLE_POLL_S = 0.005, 0.05
 _CLOSE_S = 10.0
@@ -42,20 +39,18 @@ class Captures:
     """Any thread may call it, and only `wait_for_orders` and `close` wait.
 
     An order is carried out at once, unless the buffer must be resized for it or for one
-    before it. One thread does that and follows the trigger, one writes, one cuts boxes.
+    before it. A thread does that, and follows the trigger.
     """
 
-    def __init__(
-        self, buffer: Buffer, archive: Archive, news: News, device: str, is_live: bool
-    ) -> None:
+    def __init__(self, buffer: Buffer, archive: Archive, news: News, device: str) -> None:
         self._buffer, self._archive, self._news = buffer, archive, news
-        self._device, self._is_live = device, is_live
+        self._saver = Saver(buffer, archive, news, device)
         self._ordered = self._trigger = Trigger()
-        self._storage = Storage()
         self._orders: deque[tuple[_Order, int]] = deque()  # and the sample at its time
         self._rate = buffer.mark_at(buffer.end()).samp_rate
         self._asked = self._wanted()
         self._size = sizing.resize(buffer, self._asked, self._rate, news)
+        self._saver.has_buffer = self._size.samples > 0
         self._is_resizing = False
         self._kept = Kept(buffer)
         self._kept.set_room(self._size.for_view(self._trigger, self._rate))
@@ -64,14 +59,11 @@ class Captures:
         self._pending: list[_Pending] = []
         self._serial = 0
         self._latest: Captured | None = None
-        self._recording: Copy | None = None
         self._ended_at: int | None = None
-        self._folders: dict[str, Folder] = {}
         self._complaints: set[str] = set()
         self._lock, self._wake = threading.Condition(), threading.Event()
         self._is_closed = False
-        self._writer, self._cutter = Worker("capture writer"), Worker("capture boxes")
-        self._thread = threading.Thread(target=self._work, name="captures", daemon=True)
+        self._thread = Thread("captures", self._work, news)
         self._thread.start()
 
     def order(self, order: _Order) -> None:
@@ -89,7 +81,7 @@ class Captures:
                 self._ordered = order
             now = self._buffer.end()
             if isinstance(order, Record) and not order.on:
-                self._stop_recording(now)  # which would go on during a resize
+                self._saver.stop_recording(now)  # which would go on during a resize
             orders.append((order, now))
             self._follow_orders()
         self._wake.set()
@@ -107,21 +99,17 @@ class Captures:
         """The state now."""
         samples = tuple(self._archive.stretches())
         with self._lock:
-            latest, recording = self._latest, self._recording
+            latest = self._latest
             if latest and not self._kept.frozen:
                 latest = replace(latest, frozen=False)
-            folder = self._folders.get(self._storage.folder)
-            return Capturing(
-                storage=self._storage,
+            return replace(
+                self._saver.status(),
                 buffer_seconds=self._size.samples / self._rate,
                 buffer_bytes=self._buffer.size_in_bytes(),
                 samples=samples,
                 armed=self._is_armed(),
                 firings=self._buffer.firings(),
                 latest=latest,
-                recording=recording.seconds if recording else None,
-                files=sum(each.files for each in self._folders.values()),
-                written_bytes=folder.written_bytes if folder else 0,
             )
 
     def end_stream(self) -> None:
@@ -141,8 +129,7 @@ class Captures:
             self._end_takes()
             self._arm(Trigger())
         self._wake.set()
-        self._writer.close(_CLOSE_S)
-        self._cutter.close(_CLOSE_S)
+        self._saver.close(_CLOSE_S)
         self._thread.join(_CLOSE_S)
         with self._lock:
             self._follow_captures()
@@ -154,8 +141,7 @@ class Captures:
     def _work(self) -> None:
         while not self._is_closed:
             may_fire = self._is_armed() or self._buffer.firings() > self._firings
-            is_busy = may_fire or self._pending or self._recording
-            self._wake.wait(_POLL_S if is_busy else _IDLE_POLL_S)
+            self._wake.wait(_POLL_S if may_fire or self._pending else _IDLE_POLL_S)
             self._wake.clear()
             with self._lock:
                 if self._is_closed:
@@ -173,7 +159,7 @@ class Captures:
         """The size that the next order needs."""
         order = self._orders[0][0] if self._orders else None
         return sizing.wanted(
-            order if isinstance(order, Storage) else self._storage,
+            order if isinstance(order, Storage) else self._saver.storage,
             order if isinstance(order, Trigger) else self._trigger,
             self._rate,
             self._buffer.sample_type.size,
@@ -183,6 +169,7 @@ class Captures:
         size = sizing.resize(self._buffer, wanted, self._rate, self._news)
         with self._lock:
             self._asked, self._size, self._is_resizing = wanted, size, False
+            self._saver.has_buffer = size.samples > 0
             if self._is_closed:
                 return
             self._follow_orders()
@@ -205,17 +192,18 @@ class Captures:
                 self._arm(order)
             case Storage():
                 self._complaints.clear()
-                self._storage = order
-                folder = self._folders.setdefault(order.folder, Folder(order.folder))
-                folder.most_bytes = order.most_bytes
+                self._saver.store(order)
             case Capture():
                 self._capture_at(now)
             case Record(on=True):
-                self._record_from(now)
+                self._saver.record_from(now)
             case Record(on=False):
-                self._stop_recording(now)
+                self._saver.stop_recording(now)
             case SaveBox():
-                self._save_box(order)
+                is_needed = self._saver.recording() or self._pending or self._is_armed()
+                most = self._size.for_view(self._trigger, self._rate)
+                is_shared = self._archive.is_live and is_needed
+                self._saver.save_box(order, most if is_shared else None)
             case Keep(on=True):
                 self._kept.pause(now, self._size.samples // 2)
             case Keep(on=False):
@@ -255,7 +243,7 @@ class Captures:
             self._begin(take, self._trigger.saves, self._tell_once)
 
     def _room_for_captures(self) -> int:
-        return max(MOST_CAPTURES - max(len(self._pending), self._writer.count()), 0)
+        return min(MOST_FILES - len(self._pending), self._saver.room())
 
     def _capture_at(self, now: int) -> None:
         if not self._room_for_captures():
@@ -274,10 +262,7 @@ class Captures:
         freezes = self._trigger.freezes and not self._kept.freezing
         if freezes and not self._kept.freeze(take.start, take.sample, take.stop):
             self._tell_once("The buffer is too small to freeze the whole capture")
-        copy = None
-        if saves and (destination := self._destination("capture", tell)):
-            copy = Copy("capture", take, self._buffer, destination)
-            self._writer.add(copy)
+        copy = self._saver.save_capture(take, tell) if saves else None
         self._serial += 1
         is_shown = freezes or not self._trigger.freezes
         self._pending.append(_Pending(self._serial, take, copy, freezes, is_shown))
@@ -290,8 +275,6 @@ class Captures:
             if take.is_complete():
                 self._pending.remove(each)
                 self._show(each)
-        if self._recording and self._recording.is_done:
-            self._recording = None
 
     def _show(self, capture: _Pending) -> None:
         take = capture.take
@@ -308,53 +291,12 @@ class Captures:
                 capture.freezes,
             )
 
-    def _record_from(self, now: int) -> None:
-        if self._recording and not self._recording.is_done:
-            return
-        if not self._room_for_captures():
-            self._news.tell("The recording is not saved: too many files are under way")
-        elif destination := self._destination("recording", self._news.tell):
-            take = Take(self._buffer.hold(now), now)
-            self._recording = PlainCopy("recording", take, self._buffer, destination)
-            self._writer.add(self._recording)
-
-    def _stop_recording(self, now: int) -> None:
-        if self._recording:
-            self._recording.take.end_at(now)
-        self._recording = None
-
     def _end_takes(self) -> None:
         end = self._ended_at = self._buffer.end()
         self._take_firings()
         for each in self._pending:
             each.take.end_at(end)
-        self._stop_recording(end)
-
-    def _save_box(self, box: SaveBox) -> None:
-        if not (destination := self._destination("box", self._news.tell)):
-            return
-        most = None
-        if self._is_live and (self._recording or self._pending or self._is_armed()):
-            most = self._size.for_view(self._trigger, self._rate)
-        try:
-            if self._cutter.count() >= MOST_BOXES:
-                raise GpudspError("too many are under way")
-            job = Box(box, self._archive, self._buffer, self._device, destination, most)
-        except GpudspError as error:
-            self._news.tell(f"The box is not saved: {error}")
-        else:
-            self._cutter.add(job)
-
-    def _destination(self, what: str, tell: Callable[[str], None]) -> Destination | None:
-        """None, after telling why, if nothing can be saved."""
-        if not self._storage.folder:
-            tell(f"The {what} is not saved: no folder is named")
-        elif not self._size.samples and what != "box":  # which a recording may have
-            tell(f"The {what} is not saved: there is no buffer")
-        else:
-            folder = self._folders[self._storage.folder]
-            return Destination(folder, self._is_live, self._news.tell, tell)
-        return None
+        self._saver.stop_recording(end)
 
     def _tell_once(self, text: str) -> None:
         """Until the next `Trigger` or `Storage`, as firings may be thousands a second."""

@@ -69,8 +69,8 @@ class Copy(Job):
     def __init__(
         self, what: str, take: Take, buffer: Buffer, destination: Destination
     ) -> None:
-        super().__init__(what, buffer, destination)
-        self.take = take
+        super().__init__(what, destination)
+        self.take, self._buffer = take, buffer
         self.seconds = 0.0  # that are written
         self._first = take.start  # of the present file
         self._steps = self._copy(take)
@@ -92,7 +92,7 @@ class Copy(Job):
         buffer, file = self._buffer, self._file
         if not file:
             first = self._dated(buffer.mark_at(start))
-            seconds = start / first.samp_rate
+            seconds = self._archive.position(start) / first.samp_rate
             file = self._file = SigmfFile(
                 self._folder, buffer.sample_type, first, seconds
             )

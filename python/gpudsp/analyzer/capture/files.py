@@ -10,7 +10,7 @@ from io import FileIO
 from pathlib import Path
 
 from ...appending import free_stem
-from ...errors import GpudspError
+from ...errors import GpudspError, brief, printable
 from ...extracting.tuning import file_stem
 from ...quantities import show
 from ...sources import Samples
@@ -27,7 +27,7 @@ class Folder:
     """Counts what is written there, against a limit. Any thread may call it."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self.label = name, printable(brief(name, 100))
         self.most_bytes = self.written_bytes = self.files = 0
         self._lock = threading.Lock()
 
@@ -130,8 +130,7 @@ class SigmfFile:
 
 
 def _date(mark: Mark) -> str | None:
-    """None also for a tag's time that no calendar reaches."""
-    return times.in_utc(times.from_seconds(min(mark.time, 1e12))) if mark.time else None
+    return times.in_utc(times.from_seconds(mark.time)) if mark.time else None
 
 
 def _remove(file: FileIO) -> None:

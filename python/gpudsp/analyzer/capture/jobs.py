@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from ...errors import GpudspError, brief, printable
 from ...sources.formats.sigmf_writer import Annotation
-from ..buffer import Buffer, Mark
+from ..buffer import Mark
+from ..news import News, Thread
+from .archive import Archive
 from .files import Folder, SigmfFile
 
 # Large, as each call may then wait milliseconds for the window to give up the GIL, but
@@ -23,7 +25,7 @@ class Destination(NamedTuple):
     """Where a job's samples and messages go."""
 
     folder: Folder
-    is_live: bool  # whether the computer's clock can date samples
+    archive: Archive
     tell: Callable[[str], None]
     complain: Callable[[str], None]  # that nothing is saved
 
@@ -33,10 +35,10 @@ class Job:
 
     _steps: Steps
 
-    def __init__(self, what: str, buffer: Buffer, destination: Destination) -> None:
+    def __init__(self, what: str, destination: Destination) -> None:
         self.is_done = False
-        self._what, self._buffer = what, buffer
-        self._folder, self._is_live, self._tell, self._complain = destination
+        self._what = what
+        self._folder, self._archive, self._tell, self._complain = destination
         self._file: SigmfFile | None = None
         self._remark = ""  # for the news of a file that ends as planned
 
@@ -62,9 +64,7 @@ class Job:
         return ()
 
     def _dated(self, mark: Mark) -> Mark:
-        if mark.time or not self._is_live:
-            return mark
-        return mark._replace(time=self._buffer.time_at(mark.sample))
+        return mark._replace(time=mark.time or self._archive.time_at(mark.sample))
 
     def _finish_file(self, problem: str = "") -> None:
         file, self._file = self._file, None
@@ -76,6 +76,8 @@ class Job:
                 problem = problem or self._unwritable(error)
         if file and file.samples:
             saved = f"{file.samples / file.rate:.4g} s as {file.name}"
+            if not self._folder.files:
+                saved += f" in {self._folder.label}"
             self._tell(
                 f"Saved only {saved}: {problem}"
                 if problem
@@ -88,18 +90,17 @@ class Job:
             )
 
     def _unwritable(self, error: OSError) -> str:
-        folder = printable(brief(self._folder.name, 100))
-        return f"cannot write to {folder}: {error.strerror or error}"
+        return f"cannot write to {self._folder.label}: {error.strerror or error}"
 
 
 class Worker:
     """A thread that gives each of its jobs a step in turn."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, news: News) -> None:
         self._jobs: list[Job] = []
         self._wake = threading.Event()
         self._is_closing = self._gives_up = False
-        self._thread = threading.Thread(target=self._work, name=name, daemon=True)
+        self._thread = Thread(name, self._work, news)
         self._thread.start()
 
     def count(self) -> int:

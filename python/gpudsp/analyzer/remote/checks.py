@@ -3,15 +3,13 @@
 
 from typing import Any
 
+from ..buffer import LATEST_DATE
 from ..feed import MOST_NFFT, Capturing, Detail, Frame, Histogram, Status
-from ..limits import MOST_DB, MOST_LOOK_ROWS, check, check_order
+from ..limits import MOST_COUNT, MOST_DB, MOST_HZ, MOST_LOOK_ROWS, check, check_order
 
-_MOST_HZ = 1e15
 _LEAST_HZ = 1e-9
 _MOST_SECONDS = 1e11
-_LATEST_TIME = 2.534e11  # late in the year 9999
 _LEAST_SECONDS = 1e-15
-_MOST_COUNT = 2**62
 _MOST_POWER = 1e50
 _MOST_SETTING = 1e20  # a driver may state a range that has no real end
 _MOST_ROWS = 4096
@@ -34,11 +32,11 @@ def check_frame(frame: Frame) -> None:
     _shaped(frame, frame.rows.shape, "peaks")
     _shaped(frame, frame.rows.shape[:1], "band_peaks")
     _check_axis(frame.first_hz, frame.bin_hz, bins)
-    _within(frame, -_MOST_HZ, _MOST_HZ, "center_freq")
-    _within(frame, _LEAST_HZ, _MOST_HZ, "samp_rate", "rbw")
+    _within(frame, -MOST_HZ, MOST_HZ, "center_freq")
+    _within(frame, _LEAST_HZ, MOST_HZ, "samp_rate", "rbw")
     _within(frame, _LEAST_SECONDS, _MOST_SECONDS, "row_seconds")
-    _within(frame, 0, _LATEST_TIME, "time")
-    _within(frame, 1, _MOST_COUNT, "tunings")
+    _within(frame, 0, LATEST_DATE, "time")
+    _within(frame, 1, MOST_COUNT, "tunings")
     _within(frame, 0, 2**53, "first_row", "first_mask_row", "segments", "occupancy_rows")
     end = max(frame.first_row + len(frame.rows), 1)
     _require("first_row", end * frame.row_seconds <= _MOST_SECONDS)
@@ -57,9 +55,11 @@ def check_detail(detail: Detail) -> None:
     _shaped(detail, shape[:1], "band_means", "band_peaks")
     if shape[0]:
         _require("rows", shape[1] > 0)
-        _within(detail, 1, detail.look.row_segments * detail.settings.nfft, "row_samples")
+        look = detail.look  # whose rows are made longer if they are too many
+        longest = max(look.row_segments * detail.settings.nfft, look.stop - look.start)
+        _within(detail, 1, longest, "row_samples")
         _check_axis(detail.first_hz, detail.column_hz, shape[1])
-        _check_samples(detail, shape[0], _MOST_HZ)
+        _check_samples(detail, shape[0], MOST_HZ)
 
 
 def check_status(status: Status) -> None:
@@ -80,8 +80,8 @@ def check_status(status: Status) -> None:
     _require("news", len(status.news) <= _MOST_CHOICES)
     _require("signals", len(status.signals) <= _MOST_ITEMS)
     for signal in status.signals:
-        _within(signal, -_MOST_HZ, signal.high, "low")
-        _within(signal, -_MOST_HZ, _MOST_HZ, "high")
+        _within(signal, -MOST_HZ, signal.high, "low")
+        _within(signal, -MOST_HZ, MOST_HZ, "high")
         _within(signal, -_MOST_POWER, _MOST_POWER, "power")
         _within(signal, -4 * MOST_DB, 4 * MOST_DB, "snr_db")
 
@@ -92,10 +92,10 @@ def _check_capturing(capturing: Capturing) -> None:
     stretches = list(capturing.samples)
     if latest := capturing.latest:
         stretches.append((latest.start, latest.stop))
-        _within(latest, 0, _MOST_COUNT, "sample")
-        _within(latest, -_MOST_HZ, _MOST_HZ, "band")
+        _within(latest, 0, MOST_COUNT, "sample")
+        _within(latest, -MOST_HZ, MOST_HZ, "band")
     _require("samples", len(stretches) <= _MOST_ITEMS)
-    _require("samples", all(start <= stop <= _MOST_COUNT for start, stop in stretches))
+    _require("samples", all(start <= stop <= MOST_COUNT for start, stop in stretches))
 
 
 def _check_histogram(histogram: Histogram, bins: int) -> None:
@@ -110,13 +110,13 @@ def _check_histogram(histogram: Histogram, bins: int) -> None:
 
 def _check_axis(first_hz: float, step: float, count: int) -> None:
     furthest = max(abs(first_hz), abs(first_hz + count * step))
-    is_fine = furthest <= _MOST_HZ and step >= max(_LEAST_HZ, furthest * _FINEST_STEP)
+    is_fine = furthest <= MOST_HZ and step >= max(_LEAST_HZ, furthest * _FINEST_STEP)
     _require("the frequency axis", is_fine)
 
 
 def _check_samples(owner: Frame | Detail, rows: int, rate: float) -> None:
     end = owner.first_sample + rows * owner.row_samples
-    _require("the time axis", end <= min(_MOST_COUNT, _MOST_SECONDS * rate))
+    _require("the time axis", end <= min(MOST_COUNT, _MOST_SECONDS * rate))
 
 
 def _shaped(owner: object, shape: tuple[int, ...], *names: str) -> None:

@@ -20,7 +20,7 @@ from ...sources.subscription import check_address
 from ..feed import Detail, Frame, Settings, Status
 from ..limits import check, check_order
 from ..mailbox import Mailbox
-from ..news import News
+from ..news import News, Thread
 from ..orders import Capture, Mask, Order, Trigger
 from . import wire
 from .outbox import Outbox
@@ -65,7 +65,7 @@ class RemoteFeed:
         self._epoch, self._epoch_of = 0, ("", 0, 0)
         self._next_row = 0
         self._closing = threading.Event()
-        self._worker = threading.Thread(target=self._work, name="remote", daemon=True)
+        self._worker = Thread("remote", self._work, self._news)
         self._worker.start()
 
     def take(self) -> Frame | None:
@@ -92,7 +92,7 @@ class RemoteFeed:
                 f"no server answers at {self._address}; for a stream of samples, give "
                 "--rate"
             )
-        problem = self._mismatch or silence
+        problem = self._news.fault or self._mismatch or silence
         return replace(status, source=name, samples_per_second=0.0, problem=problem)
 
     def settings(self) -> Settings:

@@ -71,7 +71,7 @@ class Captures(CaptureCase):
         sizes = [path.stat().st_size for path in self.out.iterdir()]
         self.assertEqual(state.written_bytes, sum(sizes))
         name = "20260131T120000.041072Z_100.000000M_1000k.sigmf-meta"
-        self.assertEqual(self.news(), [f"Saved 0.03026 s as {name}"])
+        self.assertEqual(self.news(), [f"Saved 0.03026 s as {name} in {self.out}"])
         return annotation["gpudsp:excess_db"]
 
     def test_a_firing_of_ci16(self):
