@@ -60,6 +60,7 @@ class TimeAxis(Axis):
         if (label, is_ago) != (self.labelText, self.is_ago):
             self.is_ago = is_ago
             self.setLabel(label, color=theme.DIM)
+            self.resizeEvent()  # which alone centres it
 
     def tickStrings(self, values: Sequence[float], _: float, step: float) -> list[str]:
         return super().tickStrings([-v if self.is_ago else v for v in values], _, step)

@@ -67,7 +67,7 @@ class Plots(QSplitter):
     def redraw_time(self) -> None:
         """Catch up with the model's view of time."""
         model = self._model
-        model.time.height = max(int(self.waterfall.height()), 1)
+        model.time.set_height(max(int(self.waterfall.height()), 1))
         shown, label, is_ago = time_scale(model.time)
         self.waterfall.time_axis.show_scale(label, is_ago)
         if shown != self.waterfall.levels():

@@ -29,6 +29,7 @@ class TimeView:
         self.row_lines = 1  # that a row takes, at the usual zoom
         self.has_ended = False
         self.duration: float | None = None  # of a recording
+        self.stop_sample: int | None = None  # of the stream so far, if it is known
         self._top: float | None = None
         self._origin = Origin(0.0, "")
         self._zoom: float | None = None  # seconds a line, before they are rounded
@@ -82,10 +83,14 @@ class TimeView:
         return lines.stop - time / lines.step
 
     def set_hop(self, seconds: float) -> None:
-        """A held view keeps the times that it shows."""
-        if seconds != self.hop_seconds and self.is_held and self._zoom is not None:
-            self._zoom, self._is_exact = self._step(), True
+        if seconds != self.hop_seconds:
+            self._keep_times(self.height)
         self.hop_seconds = seconds
+
+    def set_height(self, lines: int) -> None:
+        if lines != self.height:
+            self._keep_times(lines)
+        self.height = lines
 
     def hold(self) -> None:
         if not self.is_held and self._history.runs:
@@ -137,6 +142,11 @@ class TimeView:
         if self._top is not None:
             self._move(self._top, self._top - lines * self._step())
 
+    def _keep_times(self, height: int) -> None:
+        """A view that is held and zoomed goes on showing the same stretch."""
+        if self.is_held and self._zoom is not None:
+            self._zoom, self._is_exact = self._step() * (self.height / height), True
+
     def _move(self, now: float, top: float) -> None:
         """No further back than fills the view, unless it is there already."""
         earliest = self._history.start + self.height * self._step()
@@ -162,10 +172,15 @@ class TimeView:
         if not self.has_ended or not history.runs:
             return None
         start, stop = history.start, history.stop
+        clock, slack = history.runs[-1].clock, 2 * (self.row_seconds + history.lead)
+        # The last row may have only a part of its samples.
+        if clock and self.stop_sample:
+            end = clock.time_of(self.stop_sample)
+            if abs(end - stop) < slack:
+                start, stop = start - history.lead, end
         if self.duration:
             start = history.epoch_start - history.lead
-            slack = 2 * (self.row_seconds + history.lead)
-            if history.runs[-1].clock:
+            if clock:
                 if abs(stop - start - self.duration) < slack:
                     stop = start + self.duration
                 else:  # it has looped, or some of it was skipped

@@ -72,7 +72,9 @@ class TimeControls(QObject):
 
     def show_state(self, status: Status) -> None:
         view = self._model.time
-        view.has_ended, view.duration = status.ended, self._duration(status)
+        view.has_ended, view.duration = status.ended, status.duration
+        kept = status.capturing.samples if status.capturing else ()
+        view.stop_sample = kept[-1][1] if kept else None
         self._inspection.capturing = status.capturing
         latest = status.capturing.latest if status.capturing else None
         if latest and latest.frozen and (latest.serial, latest.start) != self._seen:
@@ -96,13 +98,6 @@ class TimeControls(QObject):
         self.paused_changed.emit(is_paused)
         self._plots.redraw()
         self._write()
-
-    def _duration(self, status: Status) -> float | None:
-        """A stream tells its own by ending, which may be early in its last row."""
-        frame, kept = self._model.newest_frame, status.capturing
-        if status.duration is None and status.ended and frame and kept and kept.samples:
-            return kept.samples[-1][1] / frame.samp_rate
-        return status.duration
 
     def _go_live(self) -> None:
         self._model.time.reset()

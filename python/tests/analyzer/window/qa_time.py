@@ -173,6 +173,14 @@ class Moving(BurstCase):
         self.wait_for_timers()
         np.testing.assert_allclose(self.waterfall.levels(), (0, 3), atol=0.02)
 
+    def test_a_file_that_has_looped_ends_at_its_last_sample(self):
+        kept = Capturing(samples=((0, 49 * ROW_SAMPLES + 1000),))
+        self.show(ScriptedFeed(ended=True, duration=0.25, capturing=kept))
+        self.put(rows_with(50))
+        self.wait_for_timers()
+        start = self.model.history.runs[0].clock.sample_at(self.model.time.origin().time)
+        self.assertEqual(start, 49 * ROW_SAMPLES + 1000 - 250_000)
+
     def test_a_seek_returns_to_the_live_view(self):
         self.set_status(position=2.0, duration=100.0)
         self.press(" ")
@@ -186,10 +194,21 @@ class Moving(BurstCase):
         self.put(rows_with(1), epoch=1, settings=Settings(700), first_sample=END)
         self.assertEqual(self.time.lines(), shown)
 
-    def test_the_time_label_fits_a_short_plot(self):
+    def test_a_held_view_keeps_its_times_when_the_zero_span_takes_room(self):
+        self.press("...")
+        shown = self.time.lines()
+        self.press("z")
+        self.wait_for_timers()
+        lines = self.time.lines()
+        self.assertLess(lines.height(), 0.9 * shown.height())
+        np.testing.assert_allclose(lines.times(), shown.times(), 0, lines.step)
+
+    def test_the_time_label_is_centred_and_fits_a_short_plot(self):
         axis = self.waterfall.time_axis
         self.press(" ")
         self.assertEqual(axis.labelText, "Seconds from the pause")
+        middle = axis.label.mapToParent(axis.label.boundingRect().center()).y()
+        self.assertAlmostEqual(middle, axis.height() / 2, delta=2)
         self.plots.setSizes([1000, 1, 0])
         self.wait_for_timers()
         self.assertEqual(axis.labelText, "s from pause")
