@@ -36,6 +36,14 @@ struct outbox {
     std::atomic<double> centre = 0; ///< of the latest samples
     std::atomic<double> rate = 0;
     std::atomic<bool> has_ended = false; ///< set once the last results are here
+
+    /// Also frees some of what the stream has done with.
+    std::vector<reading> take_readings()
+    {
+        retired.take();
+        store->shrink();
+        return readings.take();
+    }
 };
 
 /// Follows the stream's tunings and seams, and gives its samples to an analysis, the

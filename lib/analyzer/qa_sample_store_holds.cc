@@ -102,8 +102,7 @@ BOOST_AUTO_TEST_CASE(shrinking_spares_what_is_held)
     add(asked);
     BOOST_TEST((held->end() == 2000 && reads_right(*held)));
     held.reset();
-    add(1);
-    BOOST_TEST(capacity() == 0U);
+    BOOST_TEST((store->shrink() && capacity() == 0));
 }
 
 BOOST_AUTO_TEST_CASE(samples_of_a_failed_download_are_never_read)

@@ -4,6 +4,7 @@
 #include "common/arithmetic.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace gr::gpudsp::analyzer {
 
@@ -16,24 +17,41 @@ sample_store::sample_store(const stream::staging_sizes& sizes, std::size_t sampl
       d_under_way(sizes.slices * sizes.slice_bytes / sample_bytes)
 {}
 
-// Memory is taken and freed outside the lock, which the stream needs.
+// Memory is taken and freed outside the lock, which the stream needs. It needs CUDA's
+// lock too, and never gets that from a thread that does not rest.
 void sample_store::resize(stream::device& owner, std::uint64_t samples)
 {
-    const std::size_t wanted =
-        samples == 0 ? 0 : divide_up(samples + d_under_way, d_chunk_samples) + 1;
+    {
+        const std::lock_guard lock(d_mutex);
+        d_wanted =
+            samples == 0 ? 0 : divide_up(samples + d_under_way, d_chunk_samples) + 1;
+    }
+    for (auto began = clock::now(); grow(owner) || shrink(); began = clock::now()) {
+        if (began - d_added_at.load() < std::chrono::milliseconds(200)) {
+            std::this_thread::sleep_for(3 * (clock::now() - began));
+        }
+    }
+}
+
+bool sample_store::grow(stream::device& owner)
+{
     std::unique_lock lock(d_mutex);
-    d_wanted = wanted;
-    while (chunks() < d_wanted) {
-        lock.unlock();
-        stream::memory more = owner.allocate_pinned(d_chunk_samples * d_sample_bytes);
-        lock.lock();
-        d_spare.push_back(std::move(more));
+    if (chunks() >= d_wanted) {
+        return false;
     }
-    for (stream::memory unused; chunks() > d_wanted && (unused = take_unused());) {
-        lock.unlock();
-        unused.reset();
-        lock.lock();
-    }
+    lock.unlock();
+    stream::memory more = owner.allocate_pinned(d_chunk_samples * d_sample_bytes);
+    lock.lock();
+    d_spare.push_back(std::move(more));
+    return true;
+}
+
+bool sample_store::shrink()
+{
+    std::unique_lock lock(d_mutex);
+    const stream::memory unused = chunks() > d_wanted ? take_unused() : nullptr;
+    lock.unlock();
+    return unused != nullptr;
 }
 
 std::size_t sample_store::bytes() const
@@ -65,6 +83,7 @@ std::vector<stretch> sample_store::stretches() const
 
 void sample_store::add(stream::queue& work, const std::byte* samples, stretch part)
 {
+    d_added_at = clock::now();
     while (part.start < part.stop) {
         const auto [to, count] = room_for(part);
         if (to != nullptr) {
@@ -123,11 +142,9 @@ stream::memory sample_store::take_unused()
 // Where the first samples go, or null for nowhere, and how many they are.
 std::pair<std::byte*, std::size_t> sample_store::room_for(stretch part)
 {
-    stream::memory surplus; // that was held when the store shrank
     const std::lock_guard lock(d_mutex);
     if (d_filled.empty() || d_filled.back().stop != part.start ||
         d_filled.back().stop - d_filled.back().start == d_chunk_samples) {
-        surplus = chunks() > d_wanted ? take_unused() : nullptr;
         stream::memory next = d_wanted > 0 ? take_unused() : nullptr;
         if (!next) {
             skip(part);

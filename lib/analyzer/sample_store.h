@@ -3,6 +3,8 @@
 
 #include "stream/device.h"
 
+#include <atomic>
+#include <chrono>
 #include <deque>
 #include <list>
 #include <mutex>
@@ -54,6 +56,8 @@ public:
 
     // Any thread may call these.
     void resize(stream::device& owner, std::uint64_t samples);
+    /// Frees one chunk that was held when it was resized, and says whether there was one.
+    bool shrink();
     std::size_t bytes() const;
     std::uint64_t arrived() const;
     std::vector<stretch> stretches() const;
@@ -67,6 +71,8 @@ public:
     void abandon();
 
 private:
+    using clock = std::chrono::steady_clock;
+
     struct chunk {
         std::uint64_t start;
         std::uint64_t stop;
@@ -74,6 +80,7 @@ private:
     };
 
     std::size_t chunks() const { return d_filled.size() + d_spare.size(); }
+    bool grow(stream::device& owner);
     stream::memory take_unused();
     std::pair<std::byte*, std::size_t> room_for(stretch part);
     void skip(stretch part);
@@ -81,6 +88,7 @@ private:
     const std::size_t d_sample_bytes;
     const std::size_t d_chunk_samples;
     const std::size_t d_under_way; ///< the most samples that are being downloaded
+    std::atomic<clock::time_point> d_added_at = clock::time_point();
 
     mutable std::mutex d_mutex;
     std::deque<chunk> d_filled; ///< oldest first

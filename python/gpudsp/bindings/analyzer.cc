@@ -196,10 +196,7 @@ GPUDSP_BINDING(analyzer_sink)
         .def("has_ended", [](self_type self) { return self.results().has_ended.load(); })
         .def(
             "take_readings",
-            [](self_type self) {
-                self.results().retired.take();
-                return self.results().readings.take();
-            },
+            [](self_type self) { return self.results().take_readings(); },
             gil_released())
         .def("take_clip_counts",
              [](self_type self) { return self.results().clipped.take(); });
