@@ -49,9 +49,8 @@ class Collector:
         self._stitcher = None
         if source and source.tunings:
             self._stitcher = Stitcher(source.tunings, source.span, source.pass_seconds)
-        self._overlays = Overlays(
-            self._block.device(), self._stitcher.keeps if self._stitcher else None
-        )
+        keeps = self._stitcher.keeps if self._stitcher else None
+        self._overlays = Overlays(self._block.device(), keeps, archive.is_live)
         self._rate = self._clipped = 0.0
         self._has_ended = False
         self._closing, self._releasing = threading.Event(), threading.Lock()

@@ -12,9 +12,9 @@ from .feed import Floats, Frame, Settings, Signal
 from .signal_list import SignalList
 
 MOST_FLAGGED_BINS = 2**17  # the flagger keeps hundreds of spectra
-DWELL_SPECTRA = 8  # with fewer, the detector takes noise for signals
 
 _FLAGGER_BLOCK = 16
+_MOST_LIVE_PIXELS = 2**20  # that are flagged at once, in about 0.3 s on a core
 _OCCUPANCY_SPECTRA = 64  # in each report
 
 Keeps = Callable[[float, float, float], bool]
@@ -31,10 +31,8 @@ class _Run:
     def __init__(self, block: Any, bins: int) -> None:
         self.block, self.bins = block, bins
         self.end: int | None = None  # of its rows, while it has some
-        self.count = 0  # since it last began
 
     def add(self, first: int, rows: Floats) -> Any:
-        self.count = len(rows) + (0 if self.end is None else self.count)
         self.end = first + len(rows)
         return self.block.process(rows, last=False)
 
@@ -47,12 +45,12 @@ class Overlays:
     """Both blocks run behind, so a frame gets the findings of earlier ones.
 
     With `keeps`, the frames are a sweep's dwells: they get no mask, and their signals go
-    in one list.
+    in one list. If a stream `is_live` and too fast, only its latest rows get a mask.
     """
 
-    def __init__(self, device: str, keeps: Keeps | None) -> None:
+    def __init__(self, device: str, keeps: Keeps | None, is_live: bool) -> None:
         self.problem = ""
-        self._device, self._keeps = device, keeps
+        self._device, self._keeps, self._is_live = device, keeps, is_live
         self._flagger: _Run | None = None
         self._detector: _Run | None = None
         self._mask_row = 0
@@ -133,6 +131,11 @@ class Overlays:
     def _flagged(self, frame: Frame) -> Frame:
         if not (flagger := self._flagger) or not len(frame.rows):
             return frame
+        most = max(_MOST_LIVE_PIXELS // flagger.bins, _FLAGGER_BLOCK)
+        if self._is_live and len(frame.rows) > most:
+            flagger.finish()
+            self._mask_row = frame.first_row + len(frame.rows) - most
+            return self._with_mask(frame, flagger.block.process(frame.rows[-most:]))
         if flagger.end != frame.first_row:
             flagger.finish()
             self._mask_row = frame.first_row
@@ -154,12 +157,10 @@ class Overlays:
     def _with_findings(self, frame: Frame, detector: _Run, is_last: bool) -> Frame:
         if is_last:
             detector.finish()
-        found, uses = detector.block.take_signals(), detector.block.take_occupancy()
-        if self._keeps and detector.count < DWELL_SPECTRA:  # cut short by a change
-            return frame
+        found = detector.block.take_signals()
         if frame.settings.signals:
             self._list.add(found, frame, self._keeps, is_last)
-        if not uses:
+        if not (uses := detector.block.take_occupancy()):
             return frame
         lengths = [use.length for use in uses]
         shares = np.average([use.occupancy for use in uses], 0, lengths)

@@ -9,7 +9,9 @@ from ..sources import Source
 from ..survey import Settings as ScanSettings
 from .feed import Settings
 from .limits import check, window_spec
-from .overlays import DWELL_SPECTRA, needs_detector
+from .overlays import needs_detector
+
+_DWELL_SPECTRA = 8  # for the detector to know the noise
 
 
 class _Plan(NamedTuple):
@@ -93,7 +95,7 @@ class Planner:
 
     def _lengthen_dwell(self, plan: _Plan) -> None:
         if self._source:
-            segments = max(DWELL_SPECTRA * plan.spectrum_averages, 1)
+            segments = max(_DWELL_SPECTRA * plan.spectrum_averages, 1)
             hop = plan.nfft - plan.noverlap
             self._source.set_least_dwell(segments * hop + plan.noverlap)
 

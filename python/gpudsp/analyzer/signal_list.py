@@ -11,6 +11,7 @@ MOST_SIGNALS = 64
 REMEMBERED_S = 60.0  # of the stream, after a band's last transmission
 
 _LEAST_OVERLAP = 0.25  # of the wider of two transmissions in one band
+_LEAST_SWEPT_SNR_DB = 2.0  # in a short dwell, a misjudged floor can pass for less
 
 
 @dataclass
@@ -53,7 +54,10 @@ class SignalList:
                 each.snr_db,
                 ongoing=each.ongoing or bool(keeps and each.steady),
             )
-            if not keeps or keeps(frame.center_freq, signal.low, signal.high):
+            if not keeps or (
+                signal.snr_db >= _LEAST_SWEPT_SNR_DB
+                and keeps(frame.center_freq, signal.low, signal.high)
+            ):
                 self._note(signal, each.id, each.ongoing, now)
         if is_last:
             self._end_run(frame.center_freq, keeps)

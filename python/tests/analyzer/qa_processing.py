@@ -169,6 +169,19 @@ class Processing(AnalyzerCase):
         self.assertEqual(frame.mask[70, 192], 1)
         self.assertLess(frame.mask.mean(), 0.02)
 
+    def test_of_a_flood_only_the_latest_rows_are_flagged(self):
+        samples = qa.noise(5000 * 256).astype(np.complex64)
+        samples[4000 * 256 : 4001 * 256] += tone(256, 0.25, 3)
+        analyzer = self.make(replace(SMALL, overlap=0, flagger=True), 256)
+        source = blocks.vector_source_c(samples)
+        with analyzer._collector.turn, self.running(source, analyzer) as top:
+            top.wait()
+        wait_for_status(analyzer, lambda status: status.ended)
+        frame = analyzer.take()
+        self.assertEqual((frame.first_mask_row, frame.mask.shape), (904, (4096, 256)))
+        self.assertEqual(frame.mask[4000 - 904, 192], 1)
+        self.assertLess(frame.mask.mean(), 0.02)
+
     def test_bad_settings_are_refused_and_frames_go_on(self):
         analyzer = self.make(rate=2e6)
         with self.endless(analyzer):

@@ -63,15 +63,15 @@ class Ended(FeedCase):
         self.assertLess(feed.status().position, 30)  # at its own pace again
 
     def test_so_is_one_that_was_undone_while_it_played(self):
-        path = self.write("x_5M_16k.cf32", tone(960_000, 0.25))
-        first = Settings(nfft=64, window="hann")
-        feed = self.open(path, settings=first)
-        feed.control("position", 59)
+        first = Settings(nfft=64)
+        feed = self.open(self.write("x_5M_16k.cf32", tone(3200, 0.25)), settings=first)
         for settings in (Settings(nfft=128), first):
             feed.configure(settings)
-            next_frame(feed, lambda frame, s=settings: frame.settings == s)
+            last = next_frame(feed, lambda frame, s=settings: frame.settings == s)
         feed.control("loop", 0)
-        next_frame(feed, lambda f: (f.first_row + len(f.rows)) * f.row_seconds > 59.9)
+        again = frames_until(feed, lambda f: f.epoch != last.epoch and f.segments)[-1]
+        rest = self.whole(feed)
+        self.assertEqual(again.segments + (rest.segments if rest else 0), 3200 // 32 - 1)
 
     def test_computing_again_is_silent(self):
         feed = self.open(self.write("x_5M_1000k.cf32", busy_band(400_000)), loop=False)

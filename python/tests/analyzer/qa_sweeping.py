@@ -64,6 +64,21 @@ class Recordings(SweepCase):
         self.assertGreater(scanned.max(), 0.9)
         np.testing.assert_allclose(next_frame(feed, has_row).occupancy, scanned, 0, 0.03)
 
+    def test_a_signal_about_as_weak_as_the_noise_is_not_listed(self):
+        samples = band(0.8, [])
+        spectrum = np.fft.fft(samples)
+        hertz = np.fft.fftfreq(len(samples), 1 / RATE)
+        for centre, snr in ((-2e5, 1.0), (2e5, 10.0)):
+            spectrum[abs(hertz - centre) < 2e4] *= np.sqrt(1 + snr)
+        samples = np.fft.ifft(spectrum).astype(np.complex64)
+        meta = write_sigmf(self.folder, samples, (0, 100e6), (400_000, 102e6))
+        feed = self.view(meta, "--once", settings=replace(AS_SCAN, signals=True))
+        wait_for_status(feed, lambda status: status.ended)
+        found = [(each.low + each.high) / 2 for each in feed.status().signals]
+        np.testing.assert_allclose(
+            found, [100.125e6, 100.2e6, 102.125e6, 102.2e6], 0, 3000
+        )
+
     def test_a_loop_gives_a_row_for_each_pass(self):
         meta = write_sigmf(self.folder, band(0.1, []), (0, 100e6), (50_000, 101e6))
         feed = self.view(meta)
@@ -148,18 +163,6 @@ class Radio(SweepCase):
         next_frame(feed, lambda f: f.first_row + len(f.rows) >= 2)
         found = [(each.low + each.high) / 2 for each in feed.status().signals]
         np.testing.assert_allclose(found, EMITTERS, 0, 1500)
-
-    def test_a_dwell_that_a_change_cuts_short_lists_no_noise(self):
-        feed = self.view(NOISY_RADIO, *SWEEP, "--dwell", "30ms")
-        for turn in range(12):
-            settings = replace(AS_SCAN, signals=True, overlap=0.5 + turn / 100)
-            feed.configure(settings)
-            next_frame(feed, lambda frame, s=settings: frame.settings == s)
-        next_frame(feed, lambda f: f.first_row + len(f.rows) >= 2)
-        for each in feed.status().signals:
-            self.assertTrue(any(each.low < hertz < each.high for hertz in EMITTERS))
-            self.assertLess(each.high - each.low, 20e3)
-        self.assertTrue(feed.status().signals)
 
     def test_it_goes_on_when_a_lost_radio_is_back(self):
         unplugged = self.folder / "unplugged"
