@@ -92,8 +92,6 @@ class Server:
         close_socket(self._socket)
 
     def _share(self, frame: Frame) -> None:
-        if frame.time is None:
-            frame = replace(frame, time=time.time())
         for viewer in self._viewers.values():
             if frame.epoch != self._history.epoch:
                 viewer.backlog.clear()

@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import sys
-import time
 from unittest import mock
 
 import numpy as np
@@ -75,7 +74,7 @@ class Serve(Case):
         feed = self.connect(address, nfft=64)
         before = next_frame(feed, lambda frame: len(frame.mean) == 64)
         self.assertEqual((peak_hz(before), feed.status().duration), (5.16e6, 1))
-        self.assertAlmostEqual(before.time, time.time(), delta=qa.WAIT_SECONDS)
+        self.assertIsNone(before.time)  # the recording has no date
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(qa.WAIT_SECONDS), 130)
         wait_for_status(feed, lambda status: "is lost" in status.problem)

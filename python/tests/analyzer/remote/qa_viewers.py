@@ -2,7 +2,6 @@
 """A server of a scripted feed, and its viewers."""
 
 import itertools
-import time
 from dataclasses import replace
 from unittest import mock
 
@@ -96,13 +95,13 @@ class Frames(ServingCase):
         rows = np.concatenate([frame.rows for frame in up_to_row(viewer, 72)])
         self.assertEqual(rows[:, 0].tolist(), [71, 72])
 
-    def test_a_frame_has_its_own_time_or_else_the_clock_s(self):
+    def test_a_frame_has_its_own_time_or_none(self):
         self.serve()
-        viewer, before = self.view(), time.time()
+        viewer = self.view()
         self.give(frame_of(1))
         self.assertEqual(next_frame(viewer).time, 1.7e9)
         self.give(frame_of(1, 1, time=None))
-        self.assertTrue(before <= next_frame(viewer).time <= time.time())
+        self.assertIsNone(next_frame(viewer).time)
 
     @mock.patch.object(server, "_YIELD_S", 60)
     def test_one_viewer_too_many_waits_and_costs_the_others_nothing(self):
