@@ -4,8 +4,9 @@
 import argparse
 import logging
 
-from .. import flag_types, quantities
+from .. import flag_types
 from ..extracting import RAW_TYPES, Cutter, Cutting
+from . import flags
 
 log = logging.getLogger(__name__)
 
@@ -19,23 +20,15 @@ def add_cutting(group: argparse._ActionsContainer) -> None:
         choices=RAW_TYPES,
         help="write raw files, named as rtl_433 expects (default: SigMF)",
     )
-    group.add_argument(
-        "--out-rate",
-        type=flag_types.number(1000, quantities.MOST_HERTZ, "250k or 1M"),
-        metavar="RATE",
-        help="of what is written (default: to suit each burst)",
-    )
+    flags.add(group, "--out-rate", "to suit each burst")
     group.add_argument(
         "--margin",
         type=flag_types.seconds,
         metavar="TIME",
         help="kept before and after each (default: up to 20ms, and 3 spectra at least)",
     )
-    group.add_argument(
-        "--buffer",
-        type=flag_types.seconds,
-        metavar="TIME",
-        help="the longest burst that is kept (default: 10s, or what 256 MiB hold)",
+    flags.add(
+        group, "--buffer", "10s, or what 256 MiB hold", "a longer burst may be lost"
     )
 
 

@@ -16,7 +16,7 @@ from ..extracting import Cutter, Shelf
 from ..sources import Mode, Source
 from ..survey.joining import Sighting
 from ..survey.watch import Watch
-from . import arguments
+from . import arguments, flags
 from .cutting import add_cutting, cutting_of, warn_of_losses
 from .output import Lines, prepare_folder, progress_bar
 from .source import add_source, open_given
@@ -28,11 +28,11 @@ _PERIOD = 128  # spectra
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_source(parser)
-    arguments.add_folder(parser)
+    flags.add(parser, "--out", required=True)
     arguments.add_device_option(parser)
     arguments.add_spectrum_options(parser, _AVERAGES)
     group = parser.add_argument_group("bursts")
-    arguments.add_sensitivity(group)
+    flags.add(group, "--sensitivity", "1")
     add_cutting(group)
 
 

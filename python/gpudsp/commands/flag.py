@@ -14,7 +14,7 @@ from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
 from ..filterbank import Filterbank, Flagging
 from ..filterbank.flagging import FILLS
-from . import arguments
+from . import arguments, flags
 from .output import Results, prepare_folder, progress_bar
 
 _CLEANED, _MASK = "cleaned.fil", "mask.npy"
@@ -27,13 +27,13 @@ _BLOCK_OPTIONS = ("transients", "sensitivity", "sir", "block")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument("file", type=Path, metavar="FILE", help="spectra of 1 to 32 bits")
-    arguments.add_folder(parser)
+    flags.add(parser, "--out", required=True)
     arguments.add_device_option(parser)
     group = parser.add_argument_group("flagger")
     group.add_argument(
         "--transients", action="store_true", help="keep dispersed bursts and pulses"
     )
-    arguments.add_sensitivity(group, "the flagger")
+    flags.add(group, "--sensitivity", "1")
     group.add_argument(
         "--protect",
         type=lambda text: [flag_types.span(each) for each in text.split(",")],

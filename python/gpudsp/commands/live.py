@@ -4,11 +4,10 @@
 import argparse
 from typing import Any
 
-from .. import flag_types
 from ..analyzer import limits
 from ..analyzer.feed import LEAST_NFFT, MOST_NFFT, Settings
 from ..sources import Mode, Source
-from . import arguments
+from . import arguments, flags
 from .source import add_source
 from .sweeping import add_sweep, open_swept
 
@@ -18,38 +17,25 @@ _FIELDS = ("nfft", "window", "overlap", "averages", "persistence", "flagger")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add SOURCE, and the flags for it and for the analyzer."""
     add_source(parser, "demo")
-    parser.add_argument("--once", action="store_true", help="do not loop a recording")
+    flags.add_loop(parser, by_default=True)
     add_sweep(parser)
     arguments.add_device_option(parser)
     group = parser.add_argument_group("spectrum")
-    group.add_argument(
-        "--nfft",
-        type=flag_types.whole_number(LEAST_NFFT, MOST_NFFT),
-        metavar="N",
-        help="samples in a segment",
-    )
-    group.add_argument(
-        "--window",
-        type=arguments.window,
-        metavar="NAME",
-        help=f"{', '.join(limits.WINDOWS)} or kaiser:BETA",
-    )
-    group.add_argument(
-        "--overlap",
-        type=flag_types.fraction(limits.MOST_OVERLAP),
-        metavar="FRACTION",
-        help="of one segment with the next",
-    )
-    group.add_argument(
+    flags.add(group, "--nfft", str(Settings.nfft), within=(LEAST_NFFT, MOST_NFFT))
+    flags.add(group, "--overlap", str(Settings.overlap))
+    flags.add(group, "--window", Settings.window)
+    flags.add(
+        group,
         "--averages",
-        type=flag_types.whole_number(1, limits.MOST_AVERAGES),
-        metavar="N",
-        help="segments in each spectrum of the persistence view",
+        str(Settings.averages),
+        "for the persistence view",
+        within=(1, limits.MOST_AVERAGES),
     )
-    for name, text in (("persistence", "the histogram"), ("flagger", "the mask")):
-        group.add_argument(
-            f"--{name}", action=argparse.BooleanOptionalAction, help=f"compute {text}"
-        )
+    for name, text in (
+        ("persistence", "show how often spectra pass each point (default: on)"),
+        ("flagger", "mark interference, and show occupancy (default: off)"),
+    ):
+        group.add_argument(f"--{name}", action=argparse.BooleanOptionalAction, help=text)
 
 
 def overrides(args: argparse.Namespace) -> dict[str, Any]:
@@ -61,5 +47,5 @@ def overrides(args: argparse.Namespace) -> dict[str, Any]:
 
 def open_source(args: argparse.Namespace) -> Source:
     """Open SOURCE for a display."""
-    mode = Mode(realtime=True, loop=not args.once, follows_changes=True, may_stitch=True)
+    mode = Mode(realtime=True, loop=args.loop, follows_changes=True, may_stitch=True)
     return open_swept(args, None, mode, is_endless=True)

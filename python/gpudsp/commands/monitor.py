@@ -10,7 +10,6 @@ import argparse
 import shutil
 import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 from .. import clipping, flag_types
 from ..drafts import scratch_folder
@@ -22,7 +21,7 @@ from ..monitoring.monitor import Monitor
 from ..monitoring.store import Store
 from ..quantities import show
 from ..sources import Mode, Source
-from . import arguments
+from . import arguments, flags
 from .cutting import add_cutting, cutting_of, warn_of_losses
 from .output import Lines, prepare_folder
 from .source import add_source
@@ -34,7 +33,7 @@ _USUAL_DISK_LIMIT = 1e9
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_source(parser)
-    arguments.add_folder(parser)
+    flags.add(parser, "--out", required=True)
     arguments.add_device_option(parser)
     arguments.add_spectrum_options(parser)
     group = parser.add_argument_group("logs")
@@ -45,21 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help="that each line of the spectra averages (default: 10s)",
     )
-    group.add_argument(
-        "--mask",
-        type=Path,
-        metavar="FILE",
-        help="a CSV file of frequency_hz,psd_db; passing that limit is an event",
-    )
-    arguments.add_sensitivity(group)
+    flags.add(group, "--mask", note="passing it is an event")
+    flags.add(group, "--sensitivity", "1")
     group = parser.add_argument_group("bursts")
     group.add_argument("--extract", action="store_true", help="save them in DIR/bursts")
-    group.add_argument(
-        "--disk-limit",
-        type=flag_types.size,
-        metavar="BYTES",
-        help="of that folder, at which no more are saved (default: 1G)",
-    )
+    flags.add(group, "--disk-limit", f"{_USUAL_DISK_LIMIT / 1e9:g}G")
     add_cutting(group)
     add_sweep(parser)
 

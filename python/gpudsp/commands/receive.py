@@ -8,18 +8,16 @@ Ctrl-C.
 
 import argparse
 import sys
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
-from .. import flag_types, quantities, receiving
+from .. import flag_types, receiving
 from ..errors import GpudspError, printable
 from ..quantities import show
 from ..receiving import IQ, Band, Channel, Scanner, Settings, channels
 from ..receiving.logbook import LOG_NAME, Transmission
 from ..sources import Mode, Source
-from . import arguments
+from . import arguments, flags
 from .output import Lines, prepare_folder, progress_bar
 from .source import add_source, open_given
 
@@ -30,25 +28,17 @@ _OFF = "off"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_source(parser, own_flags=["bandwidth"])
-    parser.add_argument(
+    flags.add(
+        parser,
         "--out",
+        note="or - to pipe one channel's raw samples",
         required=True,
-        metavar="DIR",
-        help="folder for the results, or - to pipe one channel's raw samples",
+        type=str,
     )
-    parser.add_argument(
-        "--force", action="store_true", help="with --mode iq, replace recordings"
-    )
+    flags.add(parser, "--force", note="for --mode iq")
     arguments.add_device_option(parser)
     group = parser.add_argument_group("channels")
-    group.add_argument(
-        "--at",
-        type=lambda text: text.split(","),
-        action="extend",
-        default=[],
-        metavar="LIST",
-        help="these frequencies, as 446.00625M,446.01875M",
-    )
+    flags.add(group, "--at")
     group.add_argument(
         "--list",
         type=Path,
@@ -58,22 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--mode",
-        type=_argument(lambda text: IQ if text.lower() == IQ else channels.mode_of(text)),
+        type=flags.parsed_by(
+            lambda text: IQ if text.lower() == IQ else channels.mode_of(text)
+        ),
         default=Settings.mode,
         help="nfm (default), wfm, am, usb or lsb; or iq, for a SigMF recording of each",
     )
     group.add_argument(
         "--bandwidth",
-        type=_argument(channels.bandwidth_of),
+        type=flags.parsed_by(channels.bandwidth_of),
         metavar="HZ",
         help="of each channel (default: to suit the mode)",
     )
-    group.add_argument(
-        "--out-rate",
-        type=flag_types.number(1000, quantities.MOST_HERTZ, "22050 or 800k"),
-        metavar="RATE",
-        help="of what is written (default: 8k, or 48k for wfm and iq)",
-    )
+    flags.add(group, "--out-rate", "8k, or 48k for wfm and iq")
     group = parser.add_argument_group("audio")
     group.add_argument(
         "--squelch",
@@ -84,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--tone",
-        type=_argument(channels.tone_of),
+        type=flags.parsed_by(channels.tone_of),
         metavar="HZ",
         help="a CTCSS tone that must be there too",
     )
@@ -149,10 +136,7 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _channels(args: argparse.Namespace, band: Band) -> list[Channel]:
-    try:
-        typed = dict.fromkeys(band.frequency(text, may_group=False) for text in args.at)
-    except ValueError as error:
-        raise GpudspError(f"--at {error}") from None
+    typed = flags.frequencies_at(args, band)
     listed = receiving.read_list(args.list, band) if args.list else []
     wanted = list(dict.fromkeys([*map(Channel, typed), *listed]))
     if len(wanted) > channels.MOST_CHANNELS:
@@ -244,16 +228,6 @@ def _describe(transmission: Transmission, is_beginning: bool) -> str:
     snr = "" if transmission.snr_db is None else f" at {transmission.snr_db:.0f} dB SNR"
     end = transmission.start_s + seconds
     return f"{end:9.2f} s  closed  {channel}, {seconds:.2f} s{snr}"
-
-
-def _argument(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    def convert(text: str) -> Any:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(error) from None
-
-    return convert
 
 
 def _squelch(text: str) -> float | str:

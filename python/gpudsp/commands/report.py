@@ -15,6 +15,7 @@ from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
 from ..monitoring.reading import Period
 from ..monitoring.report import gather
+from . import flags
 from .output import Results, prepare_folder
 
 
@@ -23,18 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "logs", type=Path, metavar="DIR", help="a folder of logs, or one CSV file"
     )
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="folder for the pictures (default: that of the logs)",
-    )
+    flags.add(parser, "--out", "that of the logs")
     parser.add_argument(
         "--from",
         dest="start",
         type=_moment,
         default=-math.inf,
-        metavar="TIME",
+        metavar="DATE",
         help="leave out what is earlier, as 2026-01-31 or 2026-01-31T12:00, in UTC",
     )
     parser.add_argument(
@@ -42,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="stop",
         type=lambda text: _moment(text, ends_day=True),
         default=math.inf,
-        metavar="TIME",
+        metavar="DATE",
         help="and what is later; a date alone includes that day",
     )
 

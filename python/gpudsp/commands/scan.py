@@ -18,12 +18,11 @@ import numpy as np
 from .. import clipping
 from ..drafts import scratch_folder
 from ..errors import GpudspError, printable
-from ..flag_types import whole_number
 from ..sources import Mode, Source
 from ..sources.formats import sigmf_writer
 from ..sources.formats.sigmf import DATA
 from ..survey import Settings, Survey, decibels, measure
-from . import arguments
+from . import arguments, flags
 from .output import Results, prepare_folder, progress_bar
 from .source import add_source
 from .sweeping import add_sweep, open_swept
@@ -38,7 +37,7 @@ _USUAL_TAPS, _MOST_TAPS = 4, 32
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_source(parser)
-    arguments.add_folder(parser)
+    flags.add(parser, "--out", required=True)
     arguments.add_device_option(parser)
     arguments.add_spectrum_options(parser)
     group = parser.add_argument_group("signals")
@@ -47,14 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also find the mask, the cleaned spectrum, occupancy and events",
     )
-    arguments.add_sensitivity(group, "--flag")
+    flags.add(group, "--sensitivity", "1", "for --flag")
     group = parser.add_argument_group("telescope")
-    group.add_argument(
-        "--taps",
-        type=whole_number(1, _MOST_TAPS),
-        metavar="T",
-        help="use a polyphase spectrometer with so many taps a channel",
-    )
+    flags.add(group, "--taps", "a plain FFT", within=(1, _MOST_TAPS))
     group.add_argument(
         "--filterbank",
         action="store_true",

@@ -14,6 +14,7 @@ from ..gpudsp_python import packet_sender
 from ..quantities import show
 from ..sources import Mode, Source, run_paths
 from ..sources.packets import stream_id
+from . import flags
 from .output import progress_bar
 from .source import add_source, open_given
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "address", metavar="udp://HOST:PORT", help="a host, or a multicast group"
     )
-    parser.add_argument("--loop", action="store_true", help="repeat a recording")
+    flags.add_loop(parser, by_default=False)
     group = parser.add_argument_group("packets that are sent")
     group.add_argument(
         "--send-bits",

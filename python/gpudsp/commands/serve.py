@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--port",
         type=flag_types.whole_number(0, 65535),
         default=5588,
+        metavar="N",
         help="0 picks a free one (default: %(default)s)",
     )
     group.add_argument(

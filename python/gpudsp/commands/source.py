@@ -13,6 +13,8 @@ from ..sources.formats import SampleType
 from ..sources.opener import KINDS
 
 _KIND_PREFIX = "source_"
+# The short one means a channel's in `receive`.
+_SPELLINGS = {"bandwidth": ["radio_bandwidth", "bandwidth"]}
 
 
 def add_source(
@@ -22,7 +24,7 @@ def add_source(
 ) -> None:
     """Add SOURCE, the flags that say what it holds, and those of each kind.
 
-    A kind's flag that is among the command's `own_flags` gets the kind's title in front.
+    Those of `own_flags` are left to the command.
     """
     usage = ", ".join(kind.usage for kind in reversed(KINDS))
     parser.add_argument(
@@ -53,7 +55,9 @@ def add_source(
         help="cu8, cs8, cs16, cf32, or a SigMF datatype such as ri16_le",
     )
     group.add_argument("--rate", type=flag_types.rate, help="samples a second, as 2.4M")
-    group.add_argument("--freq", type=flag_types.frequency, help="centre frequency in Hz")
+    group.add_argument(
+        "--freq", type=flag_types.frequency, metavar="HZ", help="the centre, as 433.92M"
+    )
     channels = group.add_mutually_exclusive_group()
     channels.add_argument(
         "--channel", type=int, metavar="N", help="read one of several channels, from 0"
@@ -67,8 +71,9 @@ def add_source(
     for kind in KINDS:
         group = parser.add_argument_group(kind.title)
         for name, settings in kind.flags.items():
-            flag = Option(f"{kind.title}_{name}" if name in own_flags else name).as_flag()
-            group.add_argument(flag, dest=_KIND_PREFIX + name, **settings)
+            names = _SPELLINGS.get(name, [name])
+            flags = [Option(each).as_flag() for each in names if each not in own_flags]
+            group.add_argument(*flags, dest=_KIND_PREFIX + name, **settings)
 
 
 def open_given(args: argparse.Namespace, mode: Mode | None = None) -> Source:

@@ -9,12 +9,14 @@ or a stream is read until --seconds or Ctrl-C.
 import argparse
 import re
 from contextlib import closing
+from dataclasses import replace
 
 from .. import flag_types
 from ..errors import printable
 from ..quantities import show
+from ..receiving import Band
 from ..splitting import MAX_CHANNELS, Plan, split
-from . import arguments
+from . import arguments, flags
 from .output import prepare_folder, progress_bar
 from .source import add_source, open_given
 
@@ -24,10 +26,8 @@ _SPAN = re.compile(r"(-?\d{1,9})(?:(?:-|\.\.)(-?\d{1,9}))?")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_source(parser)
-    arguments.add_folder(parser)
-    parser.add_argument(
-        "--force", action="store_true", help="replace recordings of the same names"
-    )
+    flags.add(parser, "--out", required=True)
+    flags.add(parser, "--force")
     arguments.add_device_option(parser)
     group = parser.add_argument_group("channels")
     group.add_argument(
@@ -43,12 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="D",
         help="each channel's rate is RATE/D; from 1 to M (default: M)",
     )
-    group.add_argument(
-        "--taps-per-channel",
-        type=flag_types.whole_number(1, 1024),
-        default=Plan.taps_per_channel,
-        metavar="N",
-        help="more give steeper channel edges (default: %(default)s)",
+    flags.add(
+        group, "--taps", "%(default)s", within=(1, 1024), default=Plan.taps_per_channel
     )
     group.add_argument(
         "--select",
@@ -58,14 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="keep these channels, as 0,5-8 or -3..3",
     )
-    group.add_argument(
-        "--at",
-        type=_frequencies,
-        action="extend",
-        default=[],
-        metavar="LIST",
-        help="keep the channels nearest to these frequencies, as 868.3M,868.95M",
-    )
+    flags.add(group, "--at", note="each chooses the nearest")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -73,12 +62,13 @@ def run(args: argparse.Namespace) -> None:
     plan = Plan(
         channels=args.channels,
         decimation=args.decimation,
-        taps_per_channel=args.taps_per_channel,
+        taps_per_channel=args.taps,
         numbers=args.select,
-        frequencies=args.at,
         device=arguments.device(args),
     )
     with closing(open_given(args)) as source, progress_bar(source) as progress:
+        at = flags.frequencies_at(args, Band(source.rate, source.centre))
+        plan = replace(plan, frequencies=at)
         prepare_folder(args.out)
         result = split(source, plan, args.out, args.force, progress)
     # Print last, so that a closed standard output costs no result.
@@ -104,7 +94,3 @@ def _spans(text: str) -> list[range]:
         if not spans[-1]:
             raise argparse.ArgumentTypeError(f"{part} must run from low to high")
     return spans
-
-
-def _frequencies(text: str) -> list[float]:
-    return [flag_types.frequency(part) for part in text.split(",")]

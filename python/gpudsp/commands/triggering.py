@@ -7,14 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .. import flag_types
-from ..analyzer.limits import MOST_SECONDS, check_order
+from ..analyzer.limits import check_order
 from ..analyzer.orders import CONDITIONS, Mask, Order, Storage, Trigger
 from ..errors import GpudspError, OptionError
 from ..monitoring.limits import read_points
 from ..quantities import show
 from ..sources import Source
-from . import live
+from . import flags, live
 from .output import prepare_folder
 
 log = logging.getLogger(__name__)
@@ -27,16 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the flags that `orders` reads."""
 
     def add_time(flag: str, text: str) -> None:
-        seconds = flag_types.number(0, MOST_SECONDS, "2.5 or 300ms", flag_types.seconds)
-        group.add_argument(flag, type=seconds, metavar="TIME", help=text)
+        group.add_argument(flag, type=flags.short_time, metavar="TIME", help=text)
 
     group = parser.add_argument_group("trigger")
-    group.add_argument(
-        "--mask",
-        type=Path,
-        metavar="FILE",
-        help="a CSV file of frequency_hz,psd_db; arms the trigger with that limit",
-    )
+    flags.add(group, "--mask", note="it arms the trigger")
     group.add_argument(
         "--condition",
         type=str.lower,
@@ -49,15 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_time("--before", f"saved before a firing (default: {Trigger.before:g}s)")
     add_time("--after", f"and after it (default: {Trigger.after:g}s)")
-    group.add_argument("--out", type=Path, metavar="DIR", help="folder for the samples")
-    group.add_argument(
-        "--disk-limit",
-        type=flag_types.size,
-        metavar="BYTES",
-        help="of that folder, at which no more are saved (default: "
-        f"{Storage.most_bytes / 1e9:g}G)",
-    )
-    add_time("--buffer", "of samples kept in memory (default: to suit --before)")
+    flags.add(group, "--out", note="saved samples go there")
+    flags.add(group, "--disk-limit", f"{Storage.most_bytes / 1e9:g}G")
+    flags.add(group, "--buffer", "to suit --before")
 
 
 def has_flags(args: argparse.Namespace) -> bool:

@@ -302,7 +302,7 @@ def _pairs(text: str, example: str) -> list[tuple[str, str]]:
 def _purpose(gain: Pairs = (), **others: object) -> str:
     if _OVERALL in dict(gain):
         return "--gain is for a radio"
-    return "--antenna, --bandwidth, --gain, --agc and --setting are for a radio"
+    return "--antenna, --radio-bandwidth, --gain, --agc and --setting are for a radio"
 
 
 _decibels = flag_types.number(

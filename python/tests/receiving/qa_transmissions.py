@@ -224,7 +224,7 @@ class Transmissions(ReceiveCase):
                 "--at 447M is outside the band, 445.88 MHz to 446.12 MHz",
                 1,
             ),
-            (("--at", "446M,,"), "--at '' is not a number", 1),
+            (("--at", "446M,,"), "--at: '' is not a number", 2),
             (("--list", self.folder / "none.csv"), "none.csv: No such file", 1),
             ((*at(0), "--mode", "dmr"), "'dmr' is not one of the modes", 2),
             ((*at(0), "--mode", "am", "--tone", "67"), "has a tone, which needs", 1),
