@@ -148,7 +148,7 @@ void endurance_cases(card& device, report& results)
     if (const std::string name = "endurance/soak"; results.wants(name)) {
         const flowgraph_result run =
             chain_blocks(device, sample_type::ci8)
-                .run(name, feed::once, true, true, (1ULL << 38) + 1);
+                .run(name, feed::once, true, true, (1ULL << 40) + 1);
         results.add({ name, run.rate, "pinned upload", device.upload_rate() / 2 });
         std::printf("%s: exact counts over %llu samples\n",
                     name.c_str(),

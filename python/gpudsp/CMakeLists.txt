@@ -32,6 +32,11 @@ foreach(module IN LISTS modules)
 endforeach()
 file(CREATE_LINK ${PYTHON_EXECUTABLE} ${PROJECT_BINARY_DIR}/python/bin/python3 SYMBOLIC)
 
+# `gpudsp-bench station` runs this example.
+set(station ${PROJECT_SOURCE_DIR}/examples/monitoring_station.py)
+file(CREATE_LINK ${station} ${package}/_station_example.py SYMBOLIC)
+install(FILES ${station} DESTINATION ${destination} RENAME _station_example.py)
+
 install(TARGETS gpudsp_python DESTINATION ${destination})
 install(DIRECTORY ./ DESTINATION ${destination}
     FILES_MATCHING PATTERN *.py PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)

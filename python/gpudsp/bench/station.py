@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs examples/monitoring_station.py with the analyzer's processing, and checks it all.
+
+The baseline is the rate at which the band is sent.
+"""
+
+import argparse
+import importlib
+import resource
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import flag_types, quantities
+from ..analyzer.processing import Analyzer
+from ..sources import busy_band
+from . import Case, Row
+
+_FRAME_SECONDS = 0.025  # as a window takes them
+_DRAIN_SECONDS = 20
+_LATE_SECONDS = 2  # of signals, that the detector may not have told yet
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the sweep's arguments."""
+    parser.add_argument("--seconds", type=flag_types.whole_number(3, 10**6), default=180)
+    parser.add_argument("--rate", type=quantities.parse, help="375M, or 4.8M on a CPU")
+    parser.add_argument("--channels", type=int, help="one in 48 kHz, up to 1000")
+
+
+def cases(args: argparse.Namespace) -> Iterator[Case]:
+    """The one row."""
+    yield "station", lambda: _measure(args)
+
+
+def _mebibytes(device: str) -> tuple[int, int]:
+    """This process's on the host, and all that is used on the cards."""
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    cards = subprocess.check_output(query).split() if device.startswith("cuda") else []
+    return pages * resource.getpagesize() >> 20, sum(map(int, cards))
+
+
+def _require(what: str, found: float, least: float, most: float) -> None:
+    if not least <= found <= most:
+        raise RuntimeError(f"{what}: {found:g}, which should be {least:g} to {most:g}")
+
+
+class _Run:
+    def __init__(self, args: argparse.Namespace) -> None:
+        # The build puts the example into the package under this name.
+        self.example = importlib.import_module(".._station_example", __package__)
+        self.band = self.example.make_band(args.device, args.rate, args.channels)
+        self.station = self.example.Station("udp://127.0.0.1:0", self.band, args.device)
+        self.analyzer = Analyzer(self.band.rate, input="ci16", device=args.device)
+        self.station.connect(self.station.source, self.analyzer)
+        self.segments = 0
+
+    def follow(self, samples: float, sender: subprocess.Popen[bytes]) -> Any:
+        """Take results until so many have come. Gives the time, CPU time and samples."""
+        while (given := self.station.source.nitems_written(0)) < samples:
+            if sender.poll() is not None:
+                raise RuntimeError("the sender has ended")
+            self._take()
+        return np.array([time.monotonic(), time.process_time(), given])
+
+    def drain(self) -> int:
+        """Wait until every reader has had all the samples, and give their number."""
+        station, counts = self.station, []
+        readers = station.psd, station.spectrometer, station.tuner, self.analyzer.sink
+        for _ in range(int(_DRAIN_SECONDS / _FRAME_SECONDS)):
+            self._take()
+            counts += [station.source.nitems_written(0), *(r.items_in() for r in readers)]
+            if len(counts) >= 50 and len(set(counts[-50:])) == 1:
+                return int(counts[-1])
+        raise RuntimeError(f"the source and its readers have counted {counts[-5:]}")
+
+    def _take(self) -> None:
+        time.sleep(_FRAME_SECONDS)
+        self.station.report()
+        if problem := self.analyzer.status().problem:
+            raise RuntimeError(problem)
+        if frame := self.analyzer.take():
+            self.segments += frame.segments
+
+    def check(self, samples: int, device: str) -> None:
+        """Hold each branch's results to what the band has."""
+        station, band, settings = self.station, self.band, self.analyzer.settings()
+        seconds, channels = samples / band.rate, len(band.tones)
+        _require("samples lost", station.source.lost_samples(), 0, 0)
+        uploaded = sum(b.bytes_uploaded() for b in (*station.engines, self.analyzer.sink))
+        once = 0 if device == "cpu" else 4 * samples
+        _require("bytes uploaded", uploaded, once - 4 * band.rate / 100, once)
+
+        shown = self.segments * settings.nfft * (1 - settings.overlap) / band.rate
+        _require("seconds in the analyzer's frames", shown, seconds - 0.1, seconds)
+        each = channels + busy_band.BURSTS
+        least, most = each * (seconds - _LATE_SECONDS), each * (seconds + 1)
+        _require("signals", station.signals, least, 1.02 * most)
+        calls = station.tally.calls / channels
+        _require("calls on each channel", calls, seconds - 0.5, seconds + 1)
+        spectra = station.spectra.vectors
+        noise = band.channel_noise_db - 10 * np.log10(busy_band.BANDWIDTH)
+        level = 10 * np.log10(np.median(spectra))
+        _require("the cleaned spectra's level", level, noise - 1, noise + 1)
+        _require("the share that is flagged", station.tally.flagged, 0.01, 0.5)
+        hertz = np.abs(np.fft.rfft(station.audio.vectors, axis=0)).argmax(0)  # of 1 s
+        _require("channels with a wrong tone", np.sum(abs(hertz - band.tones) > 2), 0, 0)
+
+
+def _measure(args: argparse.Namespace) -> Row:
+    run = _Run(args)
+    station, rate = run.station, run.band.rate
+    with closing(run.analyzer), run.example.playing(run.band, station) as sender:
+        first, memory = run.follow(1, sender), []
+        for share in (0.1, 0.5, 1):
+            last = run.follow(share * args.seconds * rate, sender)
+            memory.append(_mebibytes(args.device))
+        sender.kill()
+        samples = run.drain()
+        run.check(samples, args.device)
+    elapsed, cpu, counted = last - first
+    host, card = zip(*memory, strict=True)
+    note = (
+        f"{len(run.band.tones)} channels for {samples / rate:.0f} s, on "
+        f"{cpu / elapsed:.1f} cores: no sample lost, {station.signals} signals, "
+        f"{station.tally.calls} calls\n"
+        f"MiB after a tenth, half and all of it: {host} on the host, {card} on the card"
+    )
+    more = {"samples": samples, "host_mib": host, "card_mib": card}
+    return Row(counted / elapsed, "real time", rate, note, more)
