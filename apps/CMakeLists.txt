@@ -14,6 +14,8 @@ gpudsp_compile_together(gpudsp-bench)
 target_link_libraries(gpudsp-bench PRIVATE gpudsp-internal
     gnuradio::gnuradio-blocks gnuradio::gnuradio-fft gnuradio::gnuradio-filter
     Boost::program_options)
+target_compile_definitions(gpudsp-bench PRIVATE
+    GPUDSP_BENCH_PYTHON="${PYTHON_EXECUTABLE}" GPUDSP_BENCH_TO_MODULES="${to_modules}")
 
 # GNU Radio's own UDP source is a baseline, where it is installed.
 find_package(gnuradio-network QUIET CONFIG PATHS ${Gnuradio_DIR})

@@ -2,6 +2,7 @@
 // gpudsp-bench: each block's speed, beside a baseline that is timed in the same run.
 
 #include "cases.h"
+#include "python_sweeps.h"
 
 #include <gr-gpudsp/info.h>
 
@@ -34,13 +35,18 @@ struct request {
 
 std::string usage()
 {
+    auto summaries = bench::python_sweeps();
+    for (const auto& [name, sweep] : bench::sweep::all()) {
+        summaries[name] = sweep->summary;
+    }
     std::ostringstream text;
     text << "Usage: gpudsp-bench [OPTIONS]              every block's cases\n"
          << std::left;
-    for (const auto& [name, sweep] : bench::sweep::all()) {
-        text << "       gpudsp-bench " << std::setw(23) << name + " [OPTIONS]"
-             << sweep->summary << '\n';
+    for (const auto& [name, summary] : summaries) {
+        text << "       gpudsp-bench " << std::setw(23) << name + " [OPTIONS]" << summary
+             << '\n';
     }
+    text << "'gpudsp-bench SWEEP --help' shows all of a sweep's options.\n";
     return text.str();
 }
 
@@ -133,6 +139,7 @@ void run(const request& asked)
 int main(int argc, char** argv)
 {
     try {
+        bench::hand_over_to_python(argc, argv);
         if (const auto asked = parse(argc, argv)) {
             run(*asked);
         }

@@ -2,17 +2,16 @@
 """The benchmark of arrays runs and checks its results. Its figures are not judged."""
 
 import json
-import sys
 
 from gnuradio import gr_unittest
 
 from tests.support.examples import ExampleCase
 
 
-class Speed(ExampleCase):
+class Arrays(ExampleCase):
     def test_rows_are_saved_as_json(self):
         flags = ["--samples", "200k", "--only", "^cpu/welch$", "--json", "rows.json"]
-        self.execute(sys.executable, "-m", "gnuradio.gpudsp.arrays.speed", *flags)
+        self.execute("gpudsp-bench", "arrays", *flags)
         (row,) = json.loads((self.folder / "rows.json").read_bytes())
         self.assertEqual(list(row), ["name", "rate", "baseline", "baseline_rate"])
         self.assertEqual(row["name"], "cpu/welch")

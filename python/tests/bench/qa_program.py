@@ -52,6 +52,11 @@ class Bench(gr_unittest.TestCase):
             (["-M", "8"], "gpudsp-bench channelizer"),
             (["channelizer", "-M", "8", "-D", "9"], "-D=9"),
             (["channelizer", "--filter-type", "half"], "--filter-type='half'"),
+            (["--device", "tpu", "arrays"], "device='tpu'"),
+            (["--only=(", "arrays"], "--only"),
+            (["arrays", "--only", "nothing"], "'nothing'"),
+            (["arrays", "--json", "/"], "'/'"),
+            (["arrays", "--fast"], "--fast"),
         ):
             with self.subTest(arguments):
                 run = bench(*arguments)

@@ -1,44 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Times whole calls on arrays, each beside its peer, and array_block in a flowgraph.
-
-python3 -m gnuradio.gpudsp.arrays.speed [--only REGEX] [--samples N] [--json FILE]
-"""
+"""Times whole calls on arrays, each beside its peer, and array_block in a flowgraph."""
 
 import argparse
 import importlib.util
-import json
-import re
 import statistics
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gnuradio import blocks, gr
 
-from .. import fast_noise, quantities
-from ..gpudsp_python import channelizer, cuda_problem, gpus
+from .. import fast_noise, flag_types
+from ..arrays import array_block, welch
+from ..arrays.libraries import Array
+from ..gpudsp_python import channelizer
 from ..sources import recording_source
-from . import array_block, welch
-from .libraries import Array
+from . import Case, Row
 
 _BINS, _CHANNELS, _SUMMED = 4096, 64, 256
 _SHORT_CALL, _SHORT_ROW = 2**16, 1024  # samples
 _REPEATS, _SECONDS = 7, 0.1
 
 Work = Callable[[], Any]
-
-
-class Row(NamedTuple):
-    """In samples a second, as gpudsp-bench's."""
-
-    rate: float
-    baseline: str
-    baseline_rate: float
 
 
 def _require_close(actual: Array, expected: Array, tolerance: float) -> None:
@@ -109,7 +95,9 @@ class Cases:
         how = {"nperseg": _BINS} | how
         ours, peer = partial(welch, x, **how), partial(self._cupys_welch, x, **how)
         _require_close(ours()[1], peer(), 1e-4)
-        return Row(self._rate(ours, x.size), "CuPy's welch", self._rate(peer, x.size))
+        rate = self._rate(ours, x.size)
+        note = f"a call takes {x.size / rate * 1e6:.0f} us" if most else ""
+        return Row(rate, "CuPy's welch", self._rate(peer, x.size), note)
 
     def from_host(self) -> Row:
         ours = partial(welch, self._host, nperseg=_BINS, device="cuda")
@@ -186,44 +174,18 @@ class Cases:
         return {**(on_gpu if has_gpu else {}), **on_cpu}
 
 
-def _run(options: argparse.Namespace) -> None:
-    problem = cuda_problem() or (not importlib.util.find_spec("cupy") and "no CuPy")
-    names = (gpu.name for gpu in gpus() if not gpu.problem)
-    print(f"The GPU cases are left out: {problem}" if problem else f"On {next(names)}")
-    cases = Cases(max(round(options.samples / _SHORT_CALL), 1) * _SHORT_CALL)
-    every = cases.by_name(not problem)
-    if not (wanted := list(filter(options.only.search, every))):
-        raise ValueError(f"no case for this machine matches '{options.only.pattern}'")
-    print(f"{'case':<24} {'GS/s':>9} {'baseline':>9} {'ratio':>7}  baseline is")
-    rows = []
-    for name in wanted:
-        try:
-            rate, baseline, theirs = row = every[name]()
-        except RuntimeError as error:  # as from a CuPy that cannot sort
-            print(f"{name:<24} failed: {error}", flush=True)
-            continue
-        call = f"; a call takes {_SHORT_CALL / rate * 1e6:.0f} us" * ("short" in name)
-        figures = f"{rate / 1e9:9.3f} {theirs / 1e9:9.3f} {rate / theirs:7.2f}"
-        print(f"{name:<24} {figures}  {baseline}{call}", flush=True)
-        rows.append({"name": name, **row._asdict()})
-    if options.json:
-        options.json.write_text(json.dumps(rows, indent=1))
-    if len(rows) < len(wanted):
-        raise RuntimeError(f"{len(wanted) - len(rows)} of the cases failed")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--samples",
+        type=flag_types.whole_number(_SHORT_CALL, 2**32),
+        default=2**26,
+        metavar="N",
+        help="in each array (default: 2^26)",
+    )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run")
-    parser.add_argument("--samples", type=quantities.parse, default=2**26, metavar="N")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also save the rows")
-    try:
-        options = parser.parse_args()
-        options.only = re.compile(options.only)
-        _run(options)
-    except (ValueError, RuntimeError, OSError, ImportError, re.error) as error:
-        sys.exit(f"speed: {error}")
-
-
-if __name__ == "__main__":
-    main()
+def cases(args: argparse.Namespace) -> Iterator[Case]:
+    has_gpu = args.device.startswith("cuda")
+    if not has_gpu:
+        print("The GPU cases are left out.")
+    yield from Cases(args.samples // _SHORT_CALL * _SHORT_CALL).by_name(has_gpu).items()
