@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 
 class Row(NamedTuple):
-    """Rates are in items a second."""
+    """Rates are in items a second. A row that measures something else has none."""
 
-    rate: float
-    baseline: str
-    baseline_rate: float
+    rate: float | None = None
+    baseline: str | None = None
+    baseline_rate: float | None = None
     note: str = ""  # lines to print below the row
     more: Mapping[str, Any] = {}  # further keys for --json
 

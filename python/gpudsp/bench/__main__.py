@@ -50,8 +50,11 @@ def _parse(sweep: ModuleType, name: str, words: list[str]) -> argparse.Namespace
 
 def _print(name: str, row: Row) -> None:
     rate, baseline, theirs = row[:3]
-    figures = f"{rate / 1e9:10.4g} {theirs / 1e9:10.4g} {rate / theirs:7.2f}"
-    print(f"{name:<34} {figures}  {baseline}")
+    if rate is not None and theirs:
+        figures = f"{rate / 1e9:10.4g} {theirs / 1e9:10.4g} {rate / theirs:7.2f}"
+        print(f"{name:<34} {figures}  {baseline}")
+    else:
+        print(name)
     print(textwrap.indent(row.note + "\n", "    ").lstrip("\n"), end="", flush=True)
 
 

@@ -17,12 +17,12 @@ BANDWIDTH = 11e3  # of a channel
 DEVIATION = 1500.0
 BURSTS = 10  # in each second
 
-_NOISE_DB = -40.0  # of the whole band, in dBFS
+NOISE_DB = -40.0  # of the whole band, in dBFS
 _CALL_SNR_DB, _BURST_SNR_DB = 25.0, 15.0
 _FRAMES = 100  # in a second, and so also the hertz between a frame's bins
 _CALL_BINS = 240
 _SHIFTS = 4  # groups of channels that come on in turn
-_CHANNELS_EDGES, _BURSTS_EDGES, _BURST_WIDTH = (-0.45, 0.3), (0.33, 0.45), 0.02
+_CHANNELS_EDGES, BURSTS_EDGES, _BURST_WIDTH = (-0.45, 0.3), (0.33, 0.45), 0.02
 _LEAST_SPACING = 35e3
 
 
@@ -42,13 +42,13 @@ class BusyBand:
         places = (np.arange(channels) + random.uniform(0.4, 0.6, channels)) / channels
         self.frequencies = np.round((low + (high - low) * places) / _FRAMES) * _FRAMES
         self.tones = random.integers(4, 16, channels) * float(_FRAMES)
-        self.channel_noise_db = _NOISE_DB + 10 * np.log10(BANDWIDTH / rate)
+        self.channel_noise_db = NOISE_DB + 10 * np.log10(BANDWIDTH / rate)
 
     def write(self, path: str | Path) -> None:
         """One second of it."""
         length, random = self._length, self._random
         noise = random.standard_normal(4 * length, np.float32).view(np.complex64)
-        noise *= _amplitude(_NOISE_DB) / 2**0.5
+        noise *= _amplitude(NOISE_DB) / 2**0.5
         calls = [self._calls(shift) for shift in range(_SHIFTS)]
         with Path(path).open("wb") as file:
             for index in range(_FRAMES):
@@ -76,10 +76,10 @@ class BusyBand:
     def _burst(self) -> Signal:
         """Subcarriers with random phases."""
         bins, count = np.zeros(self._length, complex), int(_BURST_WIDTH * self._length)
-        low, high = (int(edge * self._length) for edge in _BURSTS_EDGES)
+        low, high = (int(edge * self._length) for edge in BURSTS_EDGES)
         first = self._random.integers(low, high - count)
         bins[first : first + count] = np.exp(2j * np.pi * self._random.random(count))
-        return _frame_of(bins, _NOISE_DB + _BURST_SNR_DB - 10 * np.log10(self._length))
+        return _frame_of(bins, NOISE_DB + _BURST_SNR_DB - 10 * np.log10(self._length))
 
 
 def _frame_of(bins: NDArray[np.complex128], level: float) -> Signal:
