@@ -67,8 +67,8 @@ def run(args: argparse.Namespace) -> None:
         results.publish([])
     length = timedelta(seconds=round(report.period.stop - report.period.start))
     print(
-        f"{printable(str(args.logs))}: {report.lines} lines and {report.events} "
-        f"events over {length}"
+        f"{printable(str(args.logs))}: {report.lines} line{'s' * (report.lines != 1)} "
+        f"and {report.events} event{'s' * (report.events != 1)} over {length}"
     )
     for path in results.paths:
         print(f"wrote {printable(str(path))}")

@@ -7,7 +7,7 @@ The spectra are read twice: for the extent of the period, and then into its cell
 import heapq
 import math
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,7 +50,8 @@ def gather(place: Path, wanted: Period) -> Report:
     )
     logged = [path for path in tables if is_folder and path.match(OCCUPANCY.format("*"))]
     spectra = [path for path in tables if path not in logged]
-    grid = _Grid(spectra, wanted, place)
+    paths = sorted(place.glob(EVENTS.format("*"))) if is_folder else []
+    grid = _Grid(spectra, wanted, place, read_marks(paths, wanted))
     for head, values in read_spectra(spectra, wanted):
         grid.add_levels(head, values)
         if not logged and np.isfinite(values).any():
@@ -60,7 +61,6 @@ def gather(place: Path, wanted: Period) -> Report:
         grid.add_occupancy(head, values)
     marks: list[Mark] = []
     events = 0
-    paths = sorted(place.glob(EVENTS.format("*"))) if is_folder else []
     for mark in read_marks(paths, grid.period):
         events += 1
         (heapq.heappush if len(marks) < _MOST_EVENTS else heapq.heappushpop)(marks, mark)
@@ -78,7 +78,9 @@ def gather(place: Path, wanted: Period) -> Report:
 
 
 class _Grid:
-    def __init__(self, paths: Sequence[Path], wanted: Period, place: Path) -> None:
+    def __init__(
+        self, paths: Sequence[Path], wanted: Period, place: Path, marks: Iterable[Mark]
+    ) -> None:
         first = low = step = math.inf
         last = high = -math.inf
         self.lines = 0
@@ -99,7 +101,11 @@ class _Grid:
         if not self.lines:
             limited = "" if wanted == Period() else " in that period"
             raise GpudspError(f"{place} has no spectra in rtl_power's format{limited}")
-        interval = float(np.median(list(gaps))) if gaps else 1.0
+        if gaps:
+            interval = float(np.median(list(gaps)))
+        else:  # a lone interval has no length but that of its events
+            ends = (min(t, wanted.stop) for m in marks for t in (m.start, m.stop))
+            interval = max([1.0, *(end - last for end in ends if end < math.inf)])
         self.period, self.span = Period(first, last + interval), (low, high)
         rows = min(round((last - first) / interval) + 1, MAX_ROWS)
         columns = min(max(round((high - low) / step), 1), MAX_COLUMNS)

@@ -112,6 +112,13 @@ class OwnLogs(CommandCase):
         )
         np.testing.assert_allclose(marks, [(0.01, 6), (2.11, 0.2), (4.51, 0.02)], 0, 0.02)
 
+    def test_a_run_shorter_than_its_interval_keeps_its_events(self):
+        (meta,), out = self.folder.glob("*.sigmf-meta"), self.folder / "short"
+        self.assertEqual(run("monitor", meta, "--out", out)[0], 0)
+        report = gather(out, Period())
+        self.assertEqual((report.lines, report.events), (1, 3))
+        self.assertAlmostEqual(report.period.stop - report.period.start, 6, delta=0.05)
+
     @needs_matplotlib
     def test_pictures(self):
         from matplotlib import image
