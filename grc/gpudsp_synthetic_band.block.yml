@@ -28,7 +28,7 @@ templates:
   make: ReaderSource(synthetic.SyntheticReader(${seconds}, ${seed}).read_into, 8)
 
 documentation: |-
-  The band that the gpudsp commands call demo: 2.4 MS/s of noise, carriers, a hopper, a chirp, bursts and five narrow FM stations. It is not throttled, and ends after Seconds.
+  The band that the gpudsp commands call demo: 2.4 MS/s around 434 MHz, with noise, carriers, a hopper, a chirp, bursts, five narrow FM stations and, from 2.1 s on, twenty callers. It is not throttled, and ends after Seconds.
 
   With 50 channels of 48 kHz, the stations are in channels -22, -20, -19, -17 and -15.
 

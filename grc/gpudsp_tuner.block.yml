@@ -17,7 +17,7 @@ parameters:
   dtype: real
   default: samp_rate
 - id: center_freq
-  label: Centre Frequency
+  label: Center Frequency
   dtype: real
   default: '0'
 - id: frequencies
@@ -45,7 +45,7 @@ parameters:
   option_labels: [Vector, Streams]
   hide: part
 - id: freq_tag
-  label: Centre Tag
+  label: Center Tag
   category: Advanced
   dtype: string
   default: rx_freq
@@ -107,7 +107,7 @@ templates:
 documentation: |-
   Mixes down, filters and resamples any number of channels, each at any frequency, on a GPU or the CPU. With one channel it is a frequency-translating filter and a rational resampler.
 
-  Centre Frequency: that of the input. An rx_freq tag moves it, and the channels stay on their frequencies. For offsets behind a source that tags its tuning, clear Centre Tag.
+  Center Frequency: that of the input. An rx_freq tag moves it, and the channels stay on their frequencies. For offsets behind a source that tags its tuning, clear Center Tag.
   Frequencies: in Hz, within half of the Sample Rate from the centre.
   Output Rate: need not divide the Sample Rate.
   Bandwidth: the width that passes, as one value or one for each channel. None is 0.7 of the Output Rate.

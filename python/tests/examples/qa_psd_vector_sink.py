@@ -13,11 +13,13 @@ VECTORS = """
 import numpy as np
 from gnuradio import blocks
 from PyQt5 import Qt
-from psd_vector_sink import psd_vector_sink
+from psd_vector_sink import psd_vector_sink, snippets_main_after_init
 
 application = Qt.QApplication(["test"])
 top, sink = psd_vector_sink(), blocks.vector_sink_f(4096)
 top.connect(top.psd, sink)
+snippets_main_after_init(top)
+assert top.plot.output_multiple() == 2
 top.start()
 top.show()
 while min(top.plot.nitems_read(0), sink.nitems_read(0)) < 3:

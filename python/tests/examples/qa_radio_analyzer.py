@@ -30,7 +30,8 @@ class Watched(example.radio_analyzer):
         if frame := widget.model.frame:
             widget.source_panel.tune(101e6)
             if frame.center_freq == 101e6:
-                print("tuned", self.radio.get_frequency(0), widget.width() > 1100)
+                is_large = widget.width() > 1100 and widget.height() > 560
+                print("tuned", self.radio.get_frequency(0), is_large)
                 self.close()
 
 source = soapy.source
