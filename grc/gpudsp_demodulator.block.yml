@@ -148,6 +148,8 @@ documentation: |-
   Squelch: the power in dBFS that opens a channel. A closed one gives zeros.
   CTCSS: a tone that must be there too.
   High-pass: takes that tone out of the audio, if it is 1.5 times as high.
+  Sideband AGC: levels usb and lsb, so that a steady tone is 0.5.
+  Mute When Closed: without it, the squelch only reports.
   Hang: how long a squelch stays open without its signal.
   Floor Channels: the numbers of channels that measure the noise. The Squelch then counts from that.
   Device: auto is the variable GPUDSP_DEVICE, else the first GPU, else the CPU.

@@ -125,11 +125,12 @@ documentation: |-
   Writes spectra as a SIGPROC filterbank file, in place of any file of that name.
 
   First Channel: the centre of the input's channel 0, as an offset from Center Frequency.
-  Interval: the time from one spectrum to the next. Behind a Spectrometer it is Averages * FFT Size / Sample Rate.
+  Interval: the time from one spectrum to the next. Behind a Spectrometer it is Averages * Channels / Sample Rate.
   Center Frequency: None takes the first spectrum's rx_freq tag.
   IFs: an input for each, such as two polarisations, or Stokes I, Q, U and V.
   Bits: 32 stores floats. Fewer store value * Scale + Offset as the nearest unsigned integer that fits.
   Highest Channel First: the order that pulsar software expects.
   Start Time: None takes the first spectrum's rx_time tag, or else the computer's clock.
+  RA, Dec: as SIGPROC has them, hhmmss.s and ddmmss.s.
 
 file_format: 1

@@ -131,5 +131,9 @@ documentation: |-
   Output Type: what the packets hold. With Convert, it may be cf32 whatever they hold.
   Packets' Type: such as ci16, ci16_le or ci12. Without it, VITA 49 waits up to 5 s for a context packet.
   Header and Counter: for GNU Radio's UDP Sink with sequence numbers, 8 and (0, 8, 'little').
+  Bus Width, Tick Rate: for CHDR, the radio's bus in bits and the clock of its timestamps.
+  Multicast Interface: its name or address. By default the routing table chooses.
+  Sample Rate, Center Frequency: None takes what the packets say. CHDR and raw packets say neither.
+  Stream ID: None keeps to the first stream.
 
 file_format: 1

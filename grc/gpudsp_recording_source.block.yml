@@ -106,7 +106,7 @@ documentation: |-
   Real Time: gives samples at the recording's rate, so no Throttle is needed.
   Channel: one of several interleaved channels or polarisations, from 0. Two real ones may be read as I and Q instead.
   Capture: one SigMF capture, from 0. None reads them all.
-  Overrides: these replace what the file says. Stored Type is a name such as cu8, cs16 or ri16_be.
+  Stored Type, Sample Rate, Center Frequency: these replace what the file says. The type is a name such as cu8, cs16 or ri16_be.
   Ring Size: None is 32 MiB, and 0 keeps GNU Radio's size.
 
 file_format: 1

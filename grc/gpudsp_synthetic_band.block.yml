@@ -30,6 +30,8 @@ templates:
 documentation: |-
   The band that the gpudsp commands call demo: 2.4 MS/s around 434 MHz, with noise, carriers, a hopper, a chirp, bursts, five narrow FM stations and, from 2.1 s on, twenty callers. It is not throttled, and ends after Seconds.
 
+  Seed: chooses the noise, the hops and the bursts.
+
   With 50 channels of 48 kHz, the stations are in channels -22, -20, -19, -17 and -15.
 
 file_format: 1

@@ -146,6 +146,7 @@ documentation: |-
   Window: a quoted name, ('kaiser', beta), or one float for each sample of a segment.
   Scaling: density is power per Hz; in spectrum a unit tone reads 1; none is plain |X|^2.
   Detectors: any of mean, max, min and kurtosis, with commas between. Each has a port, in the order given.
+  Detrend: subtracts each segment's mean, or its least-squares line, before the window.
   Shift: lowest frequency first, for complex input.
   Last Bin: real input gives FFT Size / 2 + 1 bins. Without the last, the vectors buffer better.
   Restart Tag: a tag with this key, such as rx_freq, drops the unfinished average.
