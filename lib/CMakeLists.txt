@@ -35,7 +35,10 @@ if(GPUDSP_WITH_CUDA)
     target_compile_definitions(gpudsp-cuda PRIVATE GPUDSP_WITH_CUDA=1)
     target_link_libraries(gpudsp-cuda PRIVATE CUDA::toolkit)
     target_sources(gnuradio-gpudsp PRIVATE $<TARGET_OBJECTS:gpudsp-cuda>)
-    target_link_libraries(gnuradio-gpudsp PRIVATE CUDA::cudart_static CUDA::cufft ${CMAKE_DL_LIBS})
+    target_link_libraries(gnuradio-gpudsp PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+    # cuFFT and NVRTC are loaded at run time, from here if the system does not know them.
+    set_target_properties(gnuradio-gpudsp PROPERTIES
+        BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 else()
     target_sources(gnuradio-gpudsp PRIVATE cuda/absent.cc)
 endif()

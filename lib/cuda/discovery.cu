@@ -42,7 +42,8 @@ std::string gpu_problem(int index)
         return "this build has no code for the card; add its compute capability to "
                "CMAKE_CUDA_ARCHITECTURES";
     }
-    return status == cudaSuccess ? "" : cudaGetErrorString(status);
+    // Loaded before the exit guard is armed, cuFFT outlasts the running blocks.
+    return status == cudaSuccess ? library_fft_problem() : cudaGetErrorString(status);
 }
 
 int built_architecture(int index)

@@ -21,6 +21,9 @@ std::string gpu_problem(int index);
 /// Why kernels cannot be compiled at run time; empty if they can.
 std::string compiler_problem();
 
+/// Loads cuFFT, or says why it cannot. Only a CUDA build defines it.
+std::string library_fft_problem();
+
 gpu_info describe_gpu(int index);
 
 std::shared_ptr<stream::device> open_gpu(int index);

@@ -2,7 +2,9 @@
 #include "cuda/library_fft.h"
 
 #include "common/arithmetic.h"
+#include "cuda/discovery.h"
 #include "cuda/runtime.h"
+#include "cuda/shared_library.h"
 
 #include <cufft.h>
 
@@ -16,6 +18,28 @@ constexpr std::size_t ladder_step = 4;
 
 // About what a card transforms in the time that a launch takes.
 constexpr std::size_t launch_bytes = 4 * mebibyte;
+
+std::string cufft_name() { return "libcufft.so." + std::to_string(CUFFT_VER_MAJOR); }
+
+struct cufft_functions {
+    shared_library library{ cufft_name() };
+    decltype(&cufftCreate) create = library.find("cufftCreate");
+    decltype(&cufftDestroy) destroy = library.find("cufftDestroy");
+    decltype(&cufftSetAutoAllocation) set_auto_allocation =
+        library.find("cufftSetAutoAllocation");
+    decltype(&cufftMakePlanMany64) make_plan = library.find("cufftMakePlanMany64");
+    decltype(&cufftSetStream) set_stream = library.find("cufftSetStream");
+    decltype(&cufftSetWorkArea) set_work_area = library.find("cufftSetWorkArea");
+    decltype(&cufftExecC2C) run_single = library.find("cufftExecC2C");
+    decltype(&cufftExecZ2Z) run_double = library.find("cufftExecZ2Z");
+};
+
+const cufft_functions& cufft()
+{
+    // Never destroyed, as a plan may be freed during exit().
+    static const auto* const found = new cufft_functions;
+    return *found;
+}
 
 void check_cufft(cufftResult status, const char* doing)
 {
@@ -32,14 +56,24 @@ void check_cufft(cufftResult status, const char* doing)
 std::shared_ptr<int> make_handle(const char* doing)
 {
     cufftHandle handle = 0;
-    check_cufft(cufftCreate(&handle), doing);
+    check_cufft(cufft().create(&handle), doing);
     return { new int(handle), [](const int* done) {
-                cufftDestroy(*done);
+                cufft().destroy(*done);
                 delete done;
             } };
 }
 
 } // namespace
+
+std::string library_fft_problem()
+{
+    if (!shared_library(cufft_name()).is_loaded()) {
+        return cufft_name() + " was not found; install the cuFFT of CUDA " +
+               std::to_string(CUDART_VERSION / 1000);
+    }
+    cufft();
+    return "";
+}
 
 // Tiles small enough to stay in L2 measured a fifth slower on an H100: the gaps between
 // their short kernels cost more than the cache saves.
@@ -67,15 +101,15 @@ library_fft::library_fft(stream::queue& work,
         const int handle =
             *d_plans.emplace_back(plan{ batch, make_handle(doing) }).handle;
         std::size_t bytes = 0;
-        check_cufft(cufftSetAutoAllocation(handle, 0), doing);
+        check_cufft(cufft().set_auto_allocation(handle, 0), doing);
         // clang-format off
-        check_cufft(cufftMakePlanMany64(handle, int(shape.size()), dimensions.data(),
-                                        nullptr, 1, 0, nullptr, 1, 0,
-                                        d_double ? CUFFT_Z2Z : CUFFT_C2C,
-                                        static_cast<long long>(batch), &bytes),
+        check_cufft(cufft().make_plan(handle, int(shape.size()), dimensions.data(),
+                                      nullptr, 1, 0, nullptr, 1, 0,
+                                      d_double ? CUFFT_Z2Z : CUFFT_C2C,
+                                      static_cast<long long>(batch), &bytes),
                     doing);
         // clang-format on
-        check_cufft(cufftSetStream(handle, stream), doing);
+        check_cufft(cufft().set_stream(handle, stream), doing);
         work_bytes = std::max(work_bytes, bytes);
         if (batch == 1) {
             break;
@@ -83,7 +117,7 @@ library_fft::library_fft(stream::queue& work,
     }
     d_work_area = work.owner().allocate(std::max<std::size_t>(work_bytes, 1));
     for (const plan& each : d_plans) {
-        check_cufft(cufftSetWorkArea(*each.handle, d_work_area.get()), doing);
+        check_cufft(cufft().set_work_area(*each.handle, d_work_area.get()), doing);
     }
 }
 
@@ -121,14 +155,14 @@ void library_fft::execute(const plan& chosen, const void* in, void* out, bool fo
     stream_of(d_work);
     void* source = const_cast<void*>(in); // a complex transform does not write to it
     const int direction = forward ? CUFFT_FORWARD : CUFFT_INVERSE;
-    check_cufft(d_double ? cufftExecZ2Z(*chosen.handle,
-                                        static_cast<cufftDoubleComplex*>(source),
-                                        static_cast<cufftDoubleComplex*>(out),
-                                        direction)
-                         : cufftExecC2C(*chosen.handle,
-                                        static_cast<cufftComplex*>(source),
-                                        static_cast<cufftComplex*>(out),
-                                        direction),
+    check_cufft(d_double ? cufft().run_double(*chosen.handle,
+                                              static_cast<cufftDoubleComplex*>(source),
+                                              static_cast<cufftDoubleComplex*>(out),
+                                              direction)
+                         : cufft().run_single(*chosen.handle,
+                                              static_cast<cufftComplex*>(source),
+                                              static_cast<cufftComplex*>(out),
+                                              direction),
                 "transforming");
 }
 

@@ -133,6 +133,13 @@ BOOST_FIXTURE_TEST_SUITE(compiled_kernels, empty_cache)
 
 using boost::unit_test::precondition;
 
+BOOST_AUTO_TEST_CASE(cufft_loads_with_all_that_is_called, *precondition(has_cuda))
+{
+    if constexpr (built) {
+        BOOST_TEST(library_fft_problem() == "");
+    }
+}
+
 BOOST_AUTO_TEST_CASE(powers_of_two_are_built_in, *precondition(has_cuda))
 {
     for (const card_model card : { turing, { 86, 99 * kibibyte }, hopper }) {
