@@ -3,6 +3,7 @@
 
 import argparse
 import importlib
+import sys
 
 from gnuradio import gpudsp
 from gnuradio.gpudsp.sources import synthetic
@@ -14,7 +15,10 @@ CHANNELS = 50
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cupy", action="store_true", help="use CuPy's arrays")
-    xp = importlib.import_module("cupy" if parser.parse_args().cupy else "numpy")
+    try:
+        xp = importlib.import_module("cupy" if parser.parse_args().cupy else "numpy")
+    except ModuleNotFoundError:
+        sys.exit("--cupy needs CuPy; run pip install cupy-cuda12x, or cupy-cuda13x")
     samples = xp.asarray(synthetic.band(round(RATE)))
 
     # As scipy.signal.welch. The median leaves out what is there less than half the time.

@@ -7,6 +7,8 @@ two-dimensional FFT gathers it into one cell.
 """
 
 import argparse
+import sys
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -107,6 +109,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--picture", metavar="FILE", help="save the map, as in map.png")
     picture = parser.parse_args().picture
+    if picture and not find_spec("matplotlib"):
+        sys.exit("--picture needs matplotlib; install python3-matplotlib")
 
     levels = range_doppler_map(beat_signal())
     found = detect(levels)

@@ -8,6 +8,7 @@ _interrupts.die_at_once_if_program(__name__)
 # The bindings' classes derive from GNU Radio's, which must be loaded first.
 from gnuradio import gr as _gr
 
+from . import optional as _optional
 from .arrays import array_block, clear_cache, welch
 from .gpudsp_python import (
     backends,
@@ -40,10 +41,8 @@ def __getattr__(name: str) -> object:
     """Load Qt only for the block that needs it, which `import *` therefore leaves out."""
     if name != "spectrum_sink":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    try:
+    with _optional.QT.needed_for("spectrum_sink"):
         from .analyzer.window.sink import spectrum_sink
-    except ImportError as error:
-        raise ImportError(f"spectrum_sink needs PyQt5 and pyqtgraph: {error}") from error
     return spectrum_sink
 
 

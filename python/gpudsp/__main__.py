@@ -3,6 +3,11 @@
 
 import sys
 
-from .commands import main
+from .optional import MissingPackage
+
+try:
+    from .commands import main
+except MissingPackage as error:
+    sys.exit(f"gpudsp: error: {error}")
 
 sys.exit(main())

@@ -13,7 +13,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..errors import OptionError, brief
+from .. import optional
+from ..errors import OptionError
 from ..gpudsp_python import array_batch, array_block_base, check_device
 from .libraries import NUMPY, Array, CuPy, Dtype, Library, library_of
 from .ports import Port, ports_of
@@ -73,13 +74,15 @@ def _where_python_runs(device: str) -> str:
     try:
         # CuPy keeps an exception from its import, and with it every frame on the stack.
         # Those of this thread hold the block, which would then never be freed.
-        with ThreadPoolExecutor(1) as thread:
+        with (
+            optional.CUPY.needed_for(f"array_block on {found}"),
+            ThreadPoolExecutor(1) as thread,
+        ):
             thread.submit(importlib.import_module, "cupy").result()
-    except ImportError as error:
-        problem = f"needs CuPy to run on {found}: {' '.join(str(error).split())}"
+    except optional.MissingPackage as error:
         if device.lower() != "auto":
-            raise RuntimeError(f"array_block {problem}") from error
-        _log.warning("array_block runs on the CPU, with NumPy. It %s", brief(problem))
+            raise RuntimeError(str(error)) from error
+        _log.warning("running on the CPU, with NumPy, as %s", error)
         return "cpu"
     return device
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import optional
 from ..errors import OptionError
 from .libraries import library_of
 
@@ -34,10 +35,8 @@ def named(window: Any, length: int) -> Window:
 
 @lru_cache(maxsize=4)
 def _from_scipy(window: Any, length: int) -> bytes:
-    try:
+    with optional.SCIPY.needed_for(f"window={window!r}"):
         from scipy.signal import get_window
-    except ImportError as error:
-        raise ImportError(f"window={window!r} needs SciPy: {error}") from error
     try:
         return packed(get_window(window, length))
     except (TypeError, ValueError, IndexError) as error:

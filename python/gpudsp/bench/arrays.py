@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gnuradio import blocks, gr
 
-from .. import fast_noise, flag_types
+from .. import fast_noise, flag_types, optional
 from ..arrays import array_block, welch
 from ..arrays.libraries import Array
 from ..gpudsp_python import channelizer
@@ -81,7 +81,8 @@ class Cases:
         return peer(x, return_onesided=False, **how)[1]
 
     def on_cpu(self, **how: Any) -> Row:
-        from scipy import signal
+        with optional.SCIPY.needed_for("the baseline"):
+            from scipy import signal
 
         how = {"nperseg": _BINS, "return_onesided": False} | how
         ours = partial(welch, self._host, device="cpu", **how)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import optional
 from ..gpudsp_python import channelizer_taps
 from ..sources.busy_band import BANDWIDTH
 from . import checks, inputs, peers
@@ -76,6 +77,8 @@ class Jobs:
         return _raw_peer(title, peers.stock_psd, self.file, self._spectrum, nfft=_NFFT)
 
     def scipy_psd(self) -> Job | None:
+        with optional.SCIPY.needed_for("the baseline"):
+            import scipy  # noqa: F401
         title = "scipy.signal.welch on mapped pieces, on all cores"
         return _raw_peer(title, peers.scipy_psd, self.file, self._spectrum, nfft=_NFFT)
 

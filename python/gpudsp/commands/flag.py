@@ -15,7 +15,7 @@ from ..errors import GpudspError, printable
 from ..filterbank import Filterbank, Flagging
 from ..filterbank.flagging import FILLS
 from . import arguments, flags
-from .output import Results, prepare_folder, progress_bar
+from .output import Pictures, Results, prepare_folder, progress_bar
 
 _CLEANED, _MASK = "cleaned.fil", "mask.npy"
 _PICTURES = {
@@ -86,14 +86,14 @@ def run(args: argparse.Namespace) -> None:
                 what = "a folder" if path.is_dir() else "the input"
                 raise GpudspError(f"{path} is {what}; give another --out")
         with scratch_folder(args.out, "flag") as scratch:
-            results = Results(args.out, scratch)
+            results, pictures = Results(args.out, scratch), Pictures("..filterbank.plots")
             with (
                 results.writing(_MASK) as mask,
                 results.writing(_CLEANED) as cleaned,
                 progress_bar(file) as progress,
             ):
                 summary = flagging.run(cleaned, mask, progress)
-            results.draw("..filterbank.plots", summary, _PICTURES)
+            pictures.draw(results, summary, _PICTURES)
             results.publish(_PICTURES)
     print(f"{printable(file.name)}: {file.summary()}")
     print(summary.share())

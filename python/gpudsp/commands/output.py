@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What commands put out: a progress bar, and files that get their names together."""
 
-import importlib
+import importlib.util
 import logging
 import os
 import select
@@ -11,14 +11,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import BinaryIO, TextIO
 
-from tqdm import tqdm
-
-from .. import interrupts
+from .. import interrupts, optional
 from ..errors import GpudspError
 from ..filterbank import Filterbank
 from ..sources import Source
+
+with optional.TQDM.needed_for("the program"):
+    from tqdm import tqdm
 
 log = logging.getLogger(__name__)
 
@@ -111,18 +113,6 @@ class Results:
         with self.writing(name):
             pass
 
-    def draw(self, module: str, subject: object, pictures: Mapping[str, str]) -> None:
-        """Write each picture by the function of that name, if matplotlib is installed."""
-        try:
-            with interrupts.held():
-                plots = importlib.import_module(module, __package__)
-        except ImportError as error:
-            log.warning("no pictures were drawn: %s; install python3-matplotlib", error)
-            return
-        for name, function in pictures.items():
-            with self.writing(name) as file:
-                getattr(plots, function)(subject, file)
-
     @interrupts.held()
     def publish(self, stale: Iterable[str]) -> None:
         """Name the drafts, and remove those of `stale` that no draft replaces."""
@@ -130,3 +120,27 @@ class Results:
             (self._scratch / path.name).replace(path)
         for path in {self._folder / name for name in stale} - {*self.paths}:
             path.unlink(missing_ok=True)
+
+
+class Pictures:
+    """Draws with the functions of a module, or else warns at once, before the work."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+        # The import is too slow to come between a live source's opening and its start.
+        self._can_draw = bool(importlib.util.find_spec("matplotlib") or self._load())
+
+    def draw(self, results: Results, subject: object, names: Mapping[str, str]) -> None:
+        """Write each file by the function that `names` gives for it."""
+        if self._can_draw and (plots := self._load()):
+            for name, function in names.items():
+                with results.writing(name) as file:
+                    getattr(plots, function)(subject, file)
+
+    def _load(self) -> ModuleType | None:
+        try:
+            with optional.MATPLOTLIB.needed_for("drawing"):
+                return importlib.import_module(self._module, __package__)
+        except optional.MissingPackage as error:
+            log.warning("no pictures, as %s", error)
+            return None

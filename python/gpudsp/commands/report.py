@@ -10,9 +10,9 @@ import math
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from .. import interrupts
+from .. import optional
 from ..drafts import scratch_folder
-from ..errors import GpudspError, printable
+from ..errors import printable
 from ..monitoring.reading import Period
 from ..monitoring.report import gather
 from . import flags
@@ -45,11 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Read the logs, and write the pictures."""
-    try:
-        with interrupts.held():
-            from ..monitoring import plots
-    except ImportError as error:
-        raise GpudspError(f"a report needs python3-matplotlib: {error}") from None
+    with optional.MATPLOTLIB.needed_for("a report"):
+        from ..monitoring import plots
     report = gather(args.logs, Period(args.start, args.stop))
     folder = args.out or (args.logs if args.logs.is_dir() else args.logs.parent)
     prepare_folder(folder)

@@ -23,7 +23,7 @@ from ..sources.formats import sigmf_writer
 from ..sources.formats.sigmf import DATA
 from ..survey import Settings, Survey, decibels, measure
 from . import arguments, flags
-from .output import Results, prepare_folder, progress_bar
+from .output import Pictures, Results, prepare_folder, progress_bar
 from .source import add_source
 from .sweeping import add_sweep, open_swept
 
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
             raise GpudspError(f"{spectra} is a folder or the input; give another --out")
         # Before the source closes, which the driver of a lost radio may never do.
         with scratch_folder(args.out, "scan") as scratch:
-            results = Results(args.out, scratch)
+            results, pictures = Results(args.out, scratch), Pictures("..survey.plots")
             draft = results.draft(_SPECTRA) if args.filterbank else None
             with progress_bar(source) as progress:
                 survey = measure(source, settings, progress, draft)
@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> None:
             _write_table(survey, results)
             if survey.flags:
                 _write_events(source, survey, results)
-            _write_pictures(survey, results)
+            pictures.draw(results, survey, _pictures_of(survey))
             results.publish(_replaced(args.out, args.flag))  # the folder may have changed
     clipping.warn(survey.name, survey.clipped)
     # Print last, so that a closed standard output costs no result.
@@ -170,8 +170,8 @@ def _write_events(source: Source, survey: Survey, results: Results) -> None:
         file.write(text)
 
 
-def _write_pictures(survey: Survey, results: Results) -> None:
+def _pictures_of(survey: Survey) -> dict[str, str]:
     pictures = {_SPECTRUM: "draw_spectrum", _WATERFALL: "draw_waterfall"}
     if survey.flags:
         pictures |= {_MASK: "draw_mask", _OCCUPANCY: "draw_occupancy"}
-    results.draw("..survey.plots", survey, pictures)
+    return pictures

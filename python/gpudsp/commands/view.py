@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .. import interrupts
+from .. import optional
 from ..analyzer.feed import Feed, Settings
 from ..analyzer.remote.client import RemoteFeed
 from ..analyzer.session import Session
@@ -39,13 +39,8 @@ def run(args: argparse.Namespace) -> int:
             "there is no display; run 'gpudsp serve' here, and 'gpudsp view "
             "tcp://HOST:PORT' where there is one"
         )
-    try:
-        with interrupts.held():
-            from ..analyzer.window import application
-    except ImportError as error:
-        raise GpudspError(
-            f"the window needs python3-pyqt5 and python3-pyqtgraph: {error}"
-        ) from None
+    with optional.QT.needed_for("the window"):
+        from ..analyzer.window import application
     return application.run(start, overrides, triggering.flagged(args))
 
 

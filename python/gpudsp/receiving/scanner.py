@@ -8,6 +8,7 @@ from pathlib import Path
 from .. import interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError
+from ..optional import MissingPackage
 from ..sources import Source, run_paths
 from .bank import Settings, audio_banks
 from .channels import Channel
@@ -42,6 +43,8 @@ class Scanner:
         rate = self._banks[number].audio_rate
         try:
             speaker = Speaker(rate, sound_device, not self._source.is_endless)
+        except MissingPackage:
+            raise
         except GpudspError as error:
             raise GpudspError(f"{error}; --audio-device names another") from None
         self._speaker = speaker, number, place

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 from gnuradio import blocks, gpudsp, gr
 
-from .. import interrupts
+from .. import interrupts, optional
 from ..errors import GpudspError, brief
 from ..sources.chain import join
 from .logbook import Audio
@@ -28,11 +28,11 @@ class Speaker:
     """
 
     def __init__(self, rate: int, device: str, sets_pace: bool) -> None:
+        with optional.AUDIO.needed_for("sound"):
+            from gnuradio import audio
         try:
-            from gnuradio import audio  # only listening needs its libraries
-
             card = audio.sink(_CARD_RATE, device, True)
-        except (ImportError, RuntimeError) as error:
+        except RuntimeError as error:
             raise GpudspError(
                 f"cannot open the sound device {device or 'default'!r}: "
                 f"{brief(str(error))}"

@@ -29,7 +29,10 @@ def run(*arguments):
     """The exit status, the output, and the lines of standard error."""
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         status = commands.main([str(argument) for argument in arguments])
-    return status, out.getvalue(), err.getvalue().splitlines()
+    lines = err.getvalue().splitlines()
+    if status:  # without matplotlib, its warning may come before a failure
+        lines = [line for line in lines if "warning: no pictures" not in line]
+    return status, out.getvalue(), lines
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 
 from typing import Any
 
-from ...errors import GpudspError
+from ... import optional
 
 _MOST_WAITING = 4  # messages, in each direction
 _HEARTBEAT_MS, _DEAD_MS = 2000, 30_000
@@ -11,10 +11,8 @@ _HEARTBEAT_MS, _DEAD_MS = 2000, 30_000
 
 def open_socket(kind: str, address: str, most_part_bytes: int) -> tuple[Any, Any]:
     """The module `zmq`, and a socket with short queues in a context of its own."""
-    try:
+    with optional.ZMQ.needed_for("serving or viewing frames"):
         import zmq
-    except ImportError as error:
-        raise GpudspError(f"{error}; install python3-zmq") from None
     socket = zmq.Context().socket(getattr(zmq, kind))
     socket.linger = 0
     socket.ipv6 = "[" in address

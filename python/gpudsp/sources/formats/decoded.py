@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ... import interrupts
+from ... import optional
 from ...errors import GpudspError, Option, brief
 from .recording import (
     Capture,
@@ -86,16 +86,10 @@ def _describe(
 @contextmanager
 def _stream(path: Path, kind: str, rate: float | None = None) -> Iterator[Any]:
     """baseband's reader. What it raises or warns of becomes a line of ours."""
-    try:
-        with interrupts.held():
-            from astropy import units
-            from astropy.utils import iers
-            from baseband import guppi, vdif
-    except ImportError as error:
-        raise GpudspError(
-            f"{path} is {kind}, which needs the baseband package ({error}); install it "
-            "with pip install baseband"
-        ) from None
+    with optional.BASEBAND.needed_for(f"{path} is {kind}, which"):
+        from astropy import units
+        from astropy.utils import iers
+        from baseband import guppi, vdif
     reader = vdif if kind == "VDIF" else guppi
     given = {"sample_rate": rate * units.Hz} if rate else {}
     with (

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from ... import interrupts
+from ... import optional
 from ...errors import GpudspError
 from . import auxi, names, times
 from .recording import (
@@ -87,13 +87,8 @@ def with_sidecar(sound: Recording, described: Recording) -> Recording:
 
 def _layout(name: str, file: BinaryIO) -> tuple[SampleType, int, int, int]:
     """The type, the channels, the rate and the offset of the samples."""
-    try:
-        with interrupts.held():
-            import soundfile
-    except ImportError:
-        raise GpudspError(
-            f"{name}: reading WAV needs the soundfile module; install python3-soundfile"
-        ) from None
+    with optional.SOUNDFILE.needed_for(f"{name}: reading WAV"):
+        import soundfile
     file.seek(0)
     try:
         header = soundfile.SoundFile(file)

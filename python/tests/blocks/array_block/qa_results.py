@@ -150,12 +150,12 @@ class WithoutCuPy(qa.TestCase):
     def test_auto_runs_on_numpy_and_says_why(self):
         with self.assertLogs("gnuradio.gpudsp") as log:
             block = gpudsp.array_block(lambda xp, x: xp.sqrt(x * x), FLOATS, FLOATS)
-        self.assertRegex(log.output[0], "on the CPU, with NumPy. It needs CuPy")
+        self.assertRegex(log.output[0], "on the CPU, with NumPy, .* needs CuPy")
         self.assertEqual(block.device(), "cpu")
         np.testing.assert_array_equal(block.process(-ramp(5)), ramp(5))
 
     def test_a_gpu_by_name_is_refused(self):
-        with self.assertRaisesRegex(RuntimeError, "needs CuPy to run on cuda:0"):
+        with self.assertRaisesRegex(RuntimeError, "on cuda:0 needs CuPy.*install cupy"):
             gpudsp.array_block(print, FLOATS, FLOATS, device="cuda")
 
 
