@@ -76,9 +76,9 @@ function(gpudsp_add_install_test)
     set(prefix ${PROJECT_BINARY_DIR}/Testing/prefix)
     add_test(NAME install COMMAND sh -c "rm -rf '${prefix}' &&
         '${CMAKE_COMMAND}' --install . --prefix '${prefix}' >/dev/null &&
-        '${PROJECT_SOURCE_DIR}/scripts/check-installed' '${prefix}' '${PROJECT_SOURCE_DIR}'")
+        '${PYTHON_EXECUTABLE}' '${PROJECT_SOURCE_DIR}/scripts/check-installed' \
+            '${prefix}' '${PROJECT_SOURCE_DIR}'")
     set(environment
-        PYTHON=${PYTHON_EXECUTABLE}
         PYTHONPATH=${prefix}/${GPUDSP_PYTHON_DIR}
         GRC_BLOCKS_PATH=${prefix}/${CMAKE_INSTALL_DATADIR}/gnuradio/grc/blocks
         CMAKE_PREFIX_PATH=${prefix}:$ENV{CMAKE_PREFIX_PATH})
