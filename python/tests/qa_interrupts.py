@@ -126,7 +126,7 @@ class Commands(CommandCase):
             ):
                 with (
                     mock.patch.object(Path, "replace", interrupted),
-                    mock.patch.object(commands.scan, "_write_pictures"),
+                    mock.patch.object(commands.output.Pictures, "draw"),
                 ):
                     arguments = [*command, self.recording, "--out", self.out]
                     self.assert_fails(arguments, "interrupted", 128 + number)
@@ -144,7 +144,7 @@ class Commands(CommandCase):
             finally:
                 signal.raise_signal(signal.SIGTERM)
 
-        with mock.patch.object(commands.scan, "_write_pictures", twice):
+        with mock.patch.object(commands.output.Pictures, "draw", twice):
             self.assert_fails(command, "interrupted", 128 + signal.SIGHUP)
         self.assertEqual(
             {path: path.read_bytes() for path in self.out.iterdir()}, earlier
