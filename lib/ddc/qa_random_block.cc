@@ -20,7 +20,23 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     for (double& hz : given.frequencies) {
         hz = double(draw.between(0, 1'000'000)) - 5e5;
     }
-    return { tuner::make(given), true };
+    const auto made = tuner::make(given);
+    const std::vector<double>& first = given.frequencies;
+    const std::vector reversed(first.rbegin(), first.rend());
+    qa::random_block drawn{ made, true };
+    // The centre may have left a channel outside the band, where none can be set.
+    drawn.setters = {
+        [=](bool other) { made->set_center_freq(other ? 2e5 : 0); },
+        [=](bool other) {
+            made->set_center_freq(0);
+            made->set_frequency(0, other ? 1234.5 : first[0]);
+        },
+        [=](bool other) {
+            made->set_center_freq(0);
+            made->set_frequencies(other ? reversed : first);
+        },
+    };
+    return drawn;
 }
 
 const qa::random_kind kind("tuner", random_block);

@@ -29,7 +29,26 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     }
     given.output = given.channels <= 3 && draw.one_in(2) ? channel_output::streams
                                                          : channel_output::vector;
-    return { demodulator::make(given), false };
+    const auto made = demodulator::make(given);
+    const std::vector mode = { demodulator_mode(draw.between(0, 4)) };
+    qa::random_block drawn{ made };
+    // Only FM can have a tone.
+    drawn.setters = {
+        [=](bool other) {
+            made->set_ctcss(given.ctcss);
+            made->set_mode(other ? mode : given.mode);
+        },
+        [=](bool other) {
+            made->set_squelch_db(other ? channel_numbers{ -3.0 } : given.squelch_db);
+        },
+        [=](bool other) {
+            if (other) {
+                made->set_mode({ demodulator_mode::nfm });
+            }
+            made->set_ctcss(other ? channel_numbers{ 100.0 } : given.ctcss);
+        },
+    };
+    return drawn;
 }
 
 const qa::random_kind kind("demodulator", random_block);

@@ -17,7 +17,12 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     given.sensitivity = draw.one_of({ 1.0, 5.0, 50.0 });
     given.block = draw.between(16, 64);
     given.period = draw.between(0, 100);
-    return { signal_detector::make(given) };
+    const auto made = signal_detector::make(given);
+    qa::random_block drawn{ made };
+    drawn.setters = { [=](bool other) {
+        made->set_sensitivity(other ? 10 : given.sensitivity);
+    } };
+    return drawn;
 }
 
 const qa::random_kind kind("signal_detector", random_block);

@@ -16,7 +16,10 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     given.replace = flagger_replace::keep;
     given.transients = draw.between(0, 1) == 1;
     given.zero_is_data = draw.between(0, 1) == 1;
-    return { rfi_flagger::make(given), false, true };
+    const auto made = rfi_flagger::make(given);
+    qa::random_block drawn{ made, false, true };
+    drawn.setters = { [=](bool other) { made->set_sensitivity(other ? 3 : 1); } };
+    return drawn;
 }
 
 const qa::random_kind kind("rfi_flagger", random_block);

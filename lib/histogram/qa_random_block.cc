@@ -19,7 +19,17 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     given.min_db = -20;
     given.max_db = draw.one_of({ 0, 10 });
     given.spectra = 1 + at.first.items() / draw.between(20, 1000);
-    return { persistence::make(given), false, true };
+    const auto made = persistence::make(given);
+    qa::random_block drawn{ made, false, true };
+    drawn.setters = {
+        [=](bool other) { made->set_range(other ? -5 : given.min_db, given.max_db); },
+        [=](bool other) { made->set_spectra(given.spectra + (other ? 7 : 0)); },
+        [=](bool other) {
+            made->set_span(other ? given.channels / 2 : 0, given.channels - 1);
+        },
+    };
+    drawn.setters_drop_output = true;
+    return drawn;
 }
 
 const qa::random_kind kind("persistence", random_block);

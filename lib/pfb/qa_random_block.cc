@@ -19,7 +19,18 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
         given.channel_map->resize(draw.between(1, 2));
     }
     given.batch = at.second.length() == 1 && draw.one_in(4) ? 2 : 1;
-    return { channelizer::make(given), true };
+    const auto made = channelizer::make(given);
+    const filter_taps taps = made->taps();
+    const filter_taps next_taps =
+        channelizer_taps(given.channels, draw.one_of({ 4, 32 }));
+    const std::vector<std::int64_t> map = made->channel_map();
+    const std::vector<std::int64_t> next_map(map.size(), 1);
+    qa::random_block drawn{ made, true };
+    drawn.setters = {
+        [=](bool other) { made->set_taps(other ? next_taps : taps); },
+        [=](bool other) { made->set_channel_map(other ? next_map : map); },
+    };
+    return drawn;
 }
 
 const qa::random_kind kind("channelizer", random_block);

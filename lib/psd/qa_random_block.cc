@@ -17,7 +17,18 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     if (draw.one_in(4)) {
         given.detectors = { psd_detector::max, psd_detector::mean };
     }
-    return { welch_psd::make(given) };
+    const auto made = welch_psd::make(given);
+    qa::random_block drawn{ made };
+    drawn.setters = {
+        [=](bool other) { made->set_averages(other ? 7 : given.averages); },
+        [=](bool other) {
+            made->set_window(other ? window_shape::flattop : given.window);
+        },
+        [=](bool other) { made->set_samp_rate(other ? 3 : given.samp_rate); },
+        [=](bool other) { made->set_scaling(other ? psd_scaling::none : given.scaling); },
+        [=](bool other) { made->set_db(other); },
+    };
+    return drawn;
 }
 
 const qa::random_kind kind("welch_psd", random_block);

@@ -23,6 +23,14 @@ namespace gr::gpudsp::qa {
 
 using bytes = std::vector<std::byte>;
 
+/// The values are contiguous.
+template <typename Values>
+bytes bytes_of(const Values& values)
+{
+    const auto* first = reinterpret_cast<const std::byte*>(values.data());
+    return { first, first + values.size() * sizeof(values[0]) };
+}
+
 /// Floats from 0 to 1 if they stand for power, and else from -1 to 1.
 inline bytes random_floats(std::uint64_t seed, std::size_t count, bool power = false)
 {
@@ -30,24 +38,34 @@ inline bytes random_floats(std::uint64_t seed, std::size_t count, bool power = f
     std::uniform_real_distribution<float> value(power ? 0 : -1, 1);
     std::vector<float> values(count);
     std::generate(values.begin(), values.end(), [&] { return value(random); });
-    const auto* first = reinterpret_cast<const std::byte*>(values.data());
-    return { first, first + count * sizeof(float) };
+    return bytes_of(values);
 }
 
-/// Whether each float is right to 1e-4 of the largest. A GPU's rounding depends on where
-/// the stream was cut, but a misplaced or stale item of noise is wrong by far more.
-inline bool
-same_floats(const std::byte* actual, const std::byte* expected, std::size_t size)
+/// The largest magnitude among the floats in `size` bytes.
+inline float largest(const std::byte* floats, std::size_t size)
+{
+    const auto* values = reinterpret_cast<const float*>(floats);
+    float peak = 0;
+    for (std::size_t n = 0; n < size / sizeof(float); ++n) {
+        peak = std::max(peak, std::abs(values[n]));
+    }
+    return peak;
+}
+
+/// Whether each float is right to 1e-4 of the largest, or of the `stream_peak` if they
+/// are a piece of a stream. A GPU's rounding depends on where the stream was cut, but a
+/// misplaced or stale item of noise is wrong by far more.
+inline bool same_floats(const std::byte* actual,
+                        const std::byte* expected,
+                        std::size_t size,
+                        float stream_peak = 0)
 {
     const auto* got = reinterpret_cast<const float*>(actual);
     const auto* wanted = reinterpret_cast<const float*>(expected);
     if (size == 0 || std::memcmp(got, wanted, size) == 0) {
         return true;
     }
-    float peak = 0;
-    for (std::size_t n = 0; n < size / sizeof(float); ++n) {
-        peak = std::max(peak, std::abs(wanted[n]));
-    }
+    const float peak = std::max(stream_peak, largest(expected, size));
     return std::equal(got, got + size / sizeof(float), wanted, [peak](float a, float b) {
         return std::abs(a - b) <= 1e-4F * peak;
     });
@@ -194,6 +212,48 @@ public:
             sleep_briefly();
         }
         return int(taken);
+    }
+
+private:
+    const std::size_t d_item_bytes;
+};
+
+/// Passes items on up to a limit, so that a test can act in mid-stream.
+class gate final : public gr::sync_block
+{
+public:
+    std::atomic<std::size_t> limit = SIZE_MAX;
+    std::atomic<std::size_t> position = 0;
+    std::atomic<bool> has_stopped = false;
+    /// Is called once, when one run's counts are final and the next has not reset them.
+    std::function<void()> between_runs;
+
+    explicit gate(std::size_t item_bytes)
+        : gr::sync_block("gate", one_port(item_bytes), one_port(item_bytes)),
+          d_item_bytes(item_bytes)
+    {}
+
+    bool check_topology(int /*ninputs*/, int /*noutputs*/) override
+    {
+        has_stopped = false;
+        if (between_runs) {
+            std::exchange(between_runs, nullptr)();
+        }
+        return true;
+    }
+
+    bool stop() override { return has_stopped = true; }
+
+    int
+    work(int offered, gr_vector_const_void_star& in, gr_vector_void_star& out) override
+    {
+        const std::size_t count = std::min(std::size_t(offered), limit - position);
+        std::memcpy(out[0], in[0], count * d_item_bytes);
+        position += count;
+        if (count == 0) {
+            sleep_briefly();
+        }
+        return int(count);
     }
 
 private:

@@ -26,7 +26,10 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     }
     shape.group = draw.one_of({ 1, 1, 10, 3000 });
     shape.flushes = draw.one_in(2);
-    return { qa::test_block::make(at.common, shape), at.first.is_complex, true };
+    const auto made = qa::test_block::make(at.common, shape);
+    qa::random_block drawn{ made, at.first.is_complex, true };
+    drawn.setters = { [=](bool other) { made->set_gain(other ? 2 : 1); } };
+    return drawn;
 }
 
 const qa::random_kind kind("test_block", random_block);

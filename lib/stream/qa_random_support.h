@@ -50,10 +50,18 @@ struct random_place {
     const random_stream& second;
 };
 
+/// Gives a block some other value of an option, or else the one that it was made with.
+using random_setter = std::function<void(bool other)>;
+
 struct random_block {
     gr::block_sptr block; ///< null if the family cannot read what is there
     bool gives_complex = false;
     bool is_exact = false; ///< as long as its input is
+    std::vector<random_setter> setters = {};
+    bool setters_drop_output = false; ///< even if the value is the same
+    /// As in network::subject.
+    std::function<bytes()> take_results = nullptr;
+    bool has_differences = false;
 };
 
 struct random_kind {

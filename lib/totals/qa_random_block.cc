@@ -13,7 +13,19 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     auto given = qa::options_of<spectrum_totals>(at.common);
     given.channels = at.first.length();
     given.period = draw.between(20, 2000);
-    return { spectrum_totals::make(given) };
+    const auto made = spectrum_totals::make(given);
+    qa::random_block drawn{ made };
+    drawn.take_results = [made] {
+        std::vector<float> values;
+        for (const period_totals& period : made->take_periods()) {
+            for (const double sum : period.sums) {
+                values.push_back(float(sum / double(period.length)));
+            }
+            values.insert(values.end(), period.peaks.begin(), period.peaks.end());
+        }
+        return qa::bytes_of(values);
+    };
+    return drawn;
 }
 
 const qa::random_kind kind("spectrum_totals", random_block);
