@@ -14,9 +14,9 @@ from gnuradio.gpudsp import commands
 from tests.support.manual import DOCS, FLAG, PAGES, flags_by_command
 
 COMMANDS = flags_by_command()
-# These tell of other programs' flags too.
-FOR_BUILDERS = {"CONTRIBUTING", "install", "kernels", "performance", "station", "testing"}
-OF_EXAMPLES = {"--cupy", "--report"}
+# These pages tell of other programs' flags too.
+MIXED_PAGES = {"CONTRIBUTING", "install", "kernels", "performance", "station", "testing"}
+OF_OTHER_PROGRAMS = {"--cupy", "--find", "--report"}
 
 
 def commands_with(flag):
@@ -62,12 +62,12 @@ class Manual(gr_unittest.TestCase):
         named = {
             flag
             for page, text in PAGES.items()
-            if page.stem not in FOR_BUILDERS
+            if page.stem not in MIXED_PAGES
             for span in re.findall(r"`([^`\n]+)`", text)
             for flag in FLAG.findall(span)
         }
         real = {"--help", "--version"}.union(*COMMANDS.values())
-        self.assertEqual(named - OF_EXAMPLES, real)
+        self.assertEqual(named - OF_OTHER_PROGRAMS, real)
 
     def test_its_table_of_shared_flags(self):
         table = PAGES[DOCS / "commands.md"].split("## Shared flags")[1].split("\n## ")[0]
