@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--endless",
         type=flag_types.positive_seconds,
         metavar="TIME",
-        help="also give the memory of `serve` and `view` after this time and ten times it",
+        help="also give the memory of `serve` and `view` after TIME and ten times that",
     )
     add(
         "--extremes",
