@@ -22,7 +22,6 @@ RAW_TYPES = ("cu8", "cs16", "cf32")
 
 _USUAL_SECONDS, _USUAL_BYTES = 10, 256 << 20  # of the buffer, whichever is less
 _MOST_BYTES = 16 << 30
-_POLL_S = 0.005  # a source that waits goes on only so often
 _MARGIN_SPECTRA = 3
 # A decoder takes so many samples to learn the noise.
 _MARGIN_OUTPUTS, _MOST_MARGIN_S = 4096, 0.02
@@ -66,8 +65,8 @@ class Cutter:
         longest = min(_USUAL_SECONDS * source.rate, _USUAL_BYTES / size)
         longest = longest if cutting.longest is None else cutting.longest * source.rate
         margin = _MOST_MARGIN_S if cutting.margin is None else cutting.margin
-        watch.lead = watch.delay + round(margin * source.rate)
-        capacity = min(round(longest) + 2 * watch.lead, source.samples or math.inf)
+        lead = watch.delay + round(margin * source.rate)
+        capacity = min(round(longest) + 2 * lead, source.samples or math.inf)
         if capacity * size > _MOST_BYTES:
             raise GpudspError(
                 f"the samples to keep would take {capacity * size / 2**30:.0f} GiB, and "
@@ -75,15 +74,13 @@ class Cutter:
                 *(Option("buffer"), ", ", Option("margin"), " or ", Option("nfft")),
             )
         self._history = History(int(capacity), size, source.is_endless)
-        watch.timeline.keep = self._history.add
+        watch.keep_samples(self._history.add, lead)
         # Not a method, as a cycle would keep the source open until the next collection.
         self._tuner = lru_cache(32)(
             partial(make_tuner, source.sample_type, source.rate, watch.analysis.device)
         )
-        self._tuner(
-            *self._rate_and_filter(source.rate / 100, 0)
-        )  # refuses a bad rate now
-        source.poll_seconds = min(source.poll_seconds, _POLL_S)
+        # This refuses a bad rate now.
+        self._tuner(*self._rate_and_filter(source.rate / 100, 0))
 
     def cut(self, sighting: Sighting) -> Burst | None:
         """None for one that has not ended, that was on throughout, or that is dropped."""

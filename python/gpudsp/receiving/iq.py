@@ -11,7 +11,7 @@ import numpy as np
 from .. import interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError
-from ..sources import Source, VectorSink, run_chain
+from ..sources import Source, VectorSink, run_paths
 from ..sources.formats import SampleType, sigmf_writer
 from ..splitting import Result
 from ..splitting.files import Drafts, check_targets
@@ -54,9 +54,8 @@ def record_iq(
         with scratch_folder(folder, "receive") as scratch:
             drafts = Drafts(scratch, bases, np.complex64, _MOST_UNWRITTEN)
             try:
-                run_chain(
-                    source, block, VectorSink(drafts.add, np.complex64, len(bases)), tick
-                )
+                sink = VectorSink(drafts.add, np.complex64, len(bases))
+                run_paths(source, [(block, sink)], tick)
                 if not drafts.samples:
                     raise GpudspError(
                         f"{source.name} is too short for one sample of a channel"

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pmt
-from numpy.typing import NDArray
 
 from ..sources import Source, VectorSink
 from ..sources.formats import times
@@ -62,8 +61,7 @@ class Recorder(VectorSink):
             self._close(channel, self._end)
         self._play(self._end)
 
-    def consume_vectors(self, *ports: NDArray[Any]) -> None:
-        (audio,) = ports
+    def consume_vectors(self, audio: Audio) -> None:
         start, is_first = self._end, self._end == 0
         tags = sorted(
             self.get_tags_in_window(0, 0, len(audio)), key=lambda tag: tag.offset

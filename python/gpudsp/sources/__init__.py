@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Turns a command's SOURCE into samples. `open_source` gives any kind as a `Source`."""
 
-from .chain import VectorSink, run_chain, run_paths
+from .chain import VectorSink, run_paths
 from .formats import Options
 from .kind import Mode
 from .opener import open_source
@@ -24,6 +24,5 @@ __all__ = [
     "open_source",
     "packet_source",
     "recording_source",
-    "run_chain",
     "run_paths",
 ]

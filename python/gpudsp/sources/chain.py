@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Runs a source's samples through one block and into a function."""
+"""Runs a source's samples through blocks and into functions."""
 
 import logging
 import time
@@ -27,59 +27,39 @@ Link = tuple[tuple[Any, int], tuple[Any, int]]
 class VectorSink(gr.sync_block):
     """Hands vectors to a function. If that raises, the stream ends with `failure` set.
 
-    Each type in `further` adds an input, and an argument of the function. `most` limits
-    the vectors of one call. A subclass may override `consume_vectors` instead.
+    A subclass may override `consume_vectors` instead.
     """
 
     def __init__(
         self,
-        consume: Callable[..., None] | None,
+        consume: Callable[[NDArray[Any]], None] | None,
         dtype: DTypeLike,
         length: int,
-        further: Sequence[DTypeLike] = (),
-        most: int | None = None,
     ) -> None:
-        inputs = [(kind, (length,)) for kind in (dtype, *further)]
-        super().__init__("vector_sink", inputs, None)
+        super().__init__("vector_sink", [(dtype, (length,))], None)
         self.failure: Exception | None = None
         self._consume = consume
-        self._most = most
 
-    def consume_vectors(self, *ports: NDArray[Any]) -> None:
-        """Take the same number of vectors from each input."""
+    def consume_vectors(self, vectors: NDArray[Any], /) -> None:
+        """Take the next ones."""
         if self._consume:
-            self._consume(*ports)
+            self._consume(vectors)
 
     def room(self) -> int | None:
-        """The most vectors for the next call. With 0, the stream waits."""
-        return self._most
+        """The most vectors for the next call, if there is a limit. 0 makes it wait."""
+        return None
 
     def work(self, input_items: list[NDArray[Any]], output_items: object) -> int:
         if (most := self.room()) == 0:
             time.sleep(_REST_S)
             return 0
-        pieces = [port[:most] for port in input_items]
+        vectors = input_items[0][:most]
         try:
-            self.consume_vectors(*pieces)
+            self.consume_vectors(vectors)
         except Exception as error:
             self.failure = error
             return int(gr.WORK_DONE)
-        return len(pieces[0])
-
-
-def run_chain(
-    source: Source,
-    block: Any,
-    sink: VectorSink,
-    tick: Callable[[], object],
-    branches: Sequence[Sequence[Any]] = (),
-) -> None:
-    """Run the chain to its end, and raise what ended it early.
-
-    That includes Ctrl-C, but the first one merely ends an endless source that has given
-    samples. Each of `branches` reads the source too: blocks in a row, up to a VectorSink.
-    """
-    run_paths(source, [(block, sink), *branches], tick)
+        return len(vectors)
 
 
 def run_paths(
@@ -88,8 +68,10 @@ def run_paths(
     tick: Callable[[], object],
     further: Sequence[Link] = (),
 ) -> None:
-    """The same for branches alone, which may begin alike and end in any sink.
+    """Run the source to its end, and raise what ended it early.
 
+    That includes Ctrl-C, but the first one merely ends an endless source that has given
+    samples. Each path is a row of blocks behind the source, and several may begin alike.
     `further` has connections that no such row can make.
     """
     graph, feed = gr.top_block(), source.path()

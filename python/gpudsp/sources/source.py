@@ -21,7 +21,7 @@ class Source(ABC):
     """The chosen stretch of a SOURCE, in a type that the blocks take.
 
     Its user connects `path`, calls `start`, and calls `poll` several times a second while
-    the flowgraph runs. `run_chain` does so for one pass, and `Session` for a display.
+    the flowgraph runs. `run_paths` does so for one pass, and `Session` for a display.
     """
 
     name: str

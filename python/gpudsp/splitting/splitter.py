@@ -11,7 +11,7 @@ from gnuradio import gpudsp
 
 from ..drafts import scratch_folder
 from ..errors import GpudspError, block_errors
-from ..sources import Source, VectorSink, run_chain
+from ..sources import Source, VectorSink, run_paths
 from ..sources.formats import SampleType, sigmf_writer
 from .files import Drafts, check_targets
 from .plan import Plan
@@ -56,7 +56,7 @@ def split(
         with scratch_folder(folder, "split") as scratch:
             drafts = Drafts(scratch, bases, dtype)
             sink = VectorSink(drafts.add, dtype, len(chosen))
-            run_chain(source, block, sink, lambda: progress(source.position()))
+            run_paths(source, [(block, sink)], lambda: progress(source.position()))
             _check_length(source.name, source.position(), decimation)
             if drafts.samples != (due := source.position() // decimation):
                 raise GpudspError(

@@ -3,6 +3,7 @@
 and the signals in them come back."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,20 @@ from gnuradio import gpudsp
 from ..clipping import ClipWatch
 from ..errors import GpudspError, Option, block_errors
 from ..gpudsp_python import spectrum_totals
-from ..sources import Source, run_paths
+from ..sources import Samples, Source, VectorSink, run_paths
 from ..sources.chain import Link
 from ..sources.formats import times
 from .result import Event
 from .settings import Settings
+from .spectra_file import open_filterbank
 from .timeline import Timeline
 
 _CLIPPING_RUN = 1 << 26
 
 
 class Analysis:
-    """`totals` reports each `period` of spectra.
+    """`totals` reports each `period` of spectra, and `polarised` do so for any Stokes
+    Q, U and V.
 
     With `restarts`, all blocks begin anew at each rx_freq tag, and any `detector` reports
     the occupancy of the same periods. Otherwise it reports once.
@@ -35,6 +38,7 @@ class Analysis:
             settings.check_length(source.name, source.samples)
         self.source, self.settings = source, settings
         self.averages = settings.averages_for(source.samples)
+        self.step = self.averages * settings.hop  # samples from spectrum to spectrum
         settings.check_bins(
             source.sample_type.is_complex, "the detector" if restarts else "--flag"
         )
@@ -47,7 +51,10 @@ class Analysis:
         shared = {"restart_tag": self._tag, "device": self.device}
         self.detector: Any = None
         with block_errors():
-            self.totals = spectrum_totals(len(self.offsets), period, **shared)
+            self.totals, *self.polarised = (
+                spectrum_totals(len(self.offsets), period, **shared)
+                for _ in range(4 if source.second else 1)
+            )
             self.clipping = ClipWatch(_CLIPPING_RUN, source.sample_type.name, self.device)
             if settings.sensitivity is not None:
                 self.detector = gpudsp.signal_detector(
@@ -58,6 +65,9 @@ class Analysis:
                     period=period if restarts else 0,
                     **shared,
                 )
+        self._links: list[Link] = [
+            ((self.psd, port), (each, 0)) for port, each in enumerate(self.polarised, 1)
+        ]
 
     def make_psd(self, averages: int, device: str) -> Any:
         """A `welch_psd` for the source, or a `spectrometer`. Port 0 has all the power."""
@@ -78,8 +88,26 @@ class Analysis:
             overlap = settings.nfft - settings.hop
             return gpudsp.welch_psd(nperseg=settings.nfft, noverlap=overlap, **shared)
 
-    def run(self, tick: Callable[[], object], links: Sequence[Link] = ()) -> None:
+    def keep_samples(self, *keepers: Callable[[Samples], None]) -> None:
+        """Give the samples of each polarisation to its function too."""
+        self.timeline.keep = keepers[0]
+        if second := self.source.second:
+            sink = VectorSink(keepers[1], np.uint8, second.sample_type.size)
+            self._links.append(((second.block(), 0), (sink, 0)))
+
+    def write_filterbank(self, path: Path) -> None:
+        """Write every spectrum to that file too."""
+        ifs, interval = 1 + len(self.polarised), self.step / self.source.rate
+        sink = open_filterbank(
+            path, self.source, self.offsets, self.spacing, interval, ifs
+        )
+        self._links += [((self.psd, port), (sink, port)) for port in range(ifs)]
+
+    def run(self, tick: Callable[[], object]) -> None:
         """Read to the end, as `run_paths` does."""
+        links, self._links = self._links, []
+        if second := self.source.second:
+            links.append(((second.block(), 0), (self.psd, 1)))
         paths: list[Sequence[Any]] = [(self.psd, self.totals)]
         paths += [(self.psd, self.detector)] if self.detector else []
         run_paths(self.source, [*paths, [self.timeline], self.clipping.path], tick, links)
@@ -89,7 +117,7 @@ class Analysis:
     def check_finite(self, period: Any, sample: int) -> None:
         """Refuse a period of `totals` that has a NaN. It begins at that sample."""
         if period.finite < period.length:
-            first = sample + period.finite * self.averages * self.settings.hop
+            first = sample + period.finite * self.step
             raise self.not_finite(first, self.averages)
 
     def not_finite(self, sample: int, segments: int) -> GpudspError:

@@ -14,14 +14,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import GpudspError, Option, block_errors
-from ..gpudsp_python import spectrum_totals
-from ..sources import Samples, Source, VectorSink
-from ..sources.chain import Link
+from ..sources import Samples, Source
 from .analysis import Analysis
 from .passes import measure_passes
 from .result import Flags, Survey
 from .settings import Settings
-from .spectra_file import open_filterbank
 from .waterfall import Power, Waterfall
 
 _PERIOD_SAMPLES = 1 << 23  # are summed on the device, before a NaN is noticed
@@ -64,8 +61,9 @@ class _Measurement:
     ) -> None:
         self._source, self._settings, self._filterbank = source, settings, filterbank
         self._averages = settings.averages_for(source.samples)
-        self._step = self._averages * settings.hop
-        period = max(_PERIOD_SAMPLES // max(self._step, 1), _LEAST_PERIOD)
+        period = max(
+            _PERIOD_SAMPLES // max(self._averages * settings.hop, 1), _LEAST_PERIOD
+        )
         self._analysis = Analysis(source, settings, period, restarts=False)
         self._segments = 0
         self._sum, self._peak = np.zeros((2, len(self._analysis.offsets)))
@@ -73,13 +71,7 @@ class _Measurement:
         self._tails = [
             _Tail(settings, self._averages) for _ in range(1 + bool(source.second))
         ]
-        bins, device = len(self._sum), self._analysis.device
-        with block_errors():  # for Q, U and V
-            self._totals = [
-                spectrum_totals(bins, period, device=device)
-                for _ in range(3 * bool(source.second))
-            ]
-        self._polarised = np.zeros((len(self._totals), bins))
+        self._polarised = np.zeros((len(self._analysis.polarised), len(self._sum)))
 
     def run(self, progress: Callable[[int], object]) -> Survey:
         def tick() -> None:
@@ -87,10 +79,13 @@ class _Measurement:
             progress(analysis.timeline.samples)
 
         source, settings, analysis = self._source, self._settings, self._analysis
-        analysis.timeline.keep = self._tails[0].add
+        analysis.keep_samples(*(tail.add for tail in self._tails))
+        if self._filterbank:
+            self._check_spectra(source.samples)
+            analysis.write_filterbank(self._filterbank)
         if analysis.detector:
             analysis.detector._begin_scan()
-        analysis.run(tick, self._links())
+        analysis.run(tick)
         self._collect()
         samples = analysis.timeline.samples
         segments = settings.segments_in(samples)
@@ -129,21 +124,6 @@ class _Measurement:
             return replace(survey, flags=self._flags(survey, last, left))
         return survey
 
-    def _links(self) -> list[Link]:
-        """The second polarisation, the sums of Q, U and V, and the filterbank."""
-        source, psd = self._source, self._analysis.psd
-        links = [((psd, port), (each, 0)) for port, each in enumerate(self._totals, 1)]
-        if source.second:
-            keeper = VectorSink(self._tails[1].add, np.uint8, source.sample_type.size)
-            second = source.second.block(), 0
-            links += [(second, (psd, 1)), (second, (keeper, 0))]
-        if self._filterbank:
-            self._check_spectra(source.samples)
-            ifs = 1 + len(self._totals)
-            sink = open_filterbank(self._filterbank, self._analysis, ifs)
-            links += [((psd, port), (sink, port)) for port in range(ifs)]
-        return links
-
     def _check_spectra(self, samples: int | None) -> None:
         segments = self._settings.segments_in(samples) if samples else self._averages
         if self._filterbank and segments < self._averages:
@@ -155,11 +135,11 @@ class _Measurement:
             )
 
     def _collect(self) -> None:
-        for sums, totals in zip(self._polarised, self._totals, strict=True):
+        for sums, totals in zip(self._polarised, self._analysis.polarised, strict=True):
             for period in totals.take_periods():
                 sums += period.sums * self._averages
         for period in self._analysis.totals.take_periods():
-            self._analysis.check_finite(period, period.start * self._step)
+            self._analysis.check_finite(period, period.start * self._analysis.step)
             self._sum += period.sums * self._averages
             np.maximum(self._peak, period.peaks, out=self._peak)
             self._segments += period.length * self._averages

@@ -8,8 +8,9 @@ from typing import Any
 from gnuradio import gpudsp
 
 from ..errors import block_errors
+from ..sources import Source
 from ..sources.formats import times
-from .analysis import Analysis
+from .result import Values
 
 # SIGPROC's numbers, by the names that headers use.
 _TELESCOPES = {
@@ -25,9 +26,11 @@ _LONGEST_NAME = 79
 _ANGLE = re.compile(r"([-+]?\d{1,2}):([0-5]\d):([0-5]\d(?:\.\d*)?)", re.ASCII)
 
 
-def open_filterbank(path: Path, analysis: Analysis, ifs: int) -> Any:
-    """A `filterbank_sink` for the spectra of an analysis."""
-    source, target = analysis.source, analysis.source.target
+def open_filterbank(
+    path: Path, source: Source, offsets: Values, spacing: float, interval: float, ifs: int
+) -> Any:
+    """A `filterbank_sink` for spectra of the source, `interval` seconds apart."""
+    target = source.target
     start = times.parse(source.start_time or "")
     # A stream tells its time by a tag, or is live. The clock says nothing of a file.
     unstated = None if source.duration is None else 0.0
@@ -36,10 +39,10 @@ def open_filterbank(path: Path, analysis: Analysis, ifs: int) -> Any:
     with block_errors():
         return gpudsp.filterbank_sink(
             path,
-            len(analysis.offsets),
-            analysis.offsets[0],
-            analysis.spacing,
-            analysis.averages * analysis.settings.hop / source.rate,
+            len(offsets),
+            offsets[0],
+            spacing,
+            interval,
             ifs,
             center_freq=source.centre,
             start_time=sum(start) if start else unstated,

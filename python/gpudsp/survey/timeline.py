@@ -86,8 +86,7 @@ class Timeline(VectorSink):
     def room(self) -> int | None:
         return max(self.limit - self.samples, 0)
 
-    def consume_vectors(self, *ports: Samples) -> None:
-        (samples,) = ports
+    def consume_vectors(self, samples: Samples) -> None:
         tags = self.get_tags_in_window(0, 0, len(samples))
         for tag in sorted(tags, key=lambda tag: int(tag.offset)):
             self._note(int(tag.offset), pmt.to_python(tag.key), tag.value)

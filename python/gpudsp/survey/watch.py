@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import GpudspError, Option
-from ..sources import Source
+from ..sources import Samples, Source
 from .analysis import Analysis
 from .coverage import Coverage
 from .joining import Joiner, Piece, Sighting
@@ -18,6 +18,7 @@ from .timeline import Dwell
 
 _LATE_SPECTRA, _LATE_PIXELS = 448, 1 << 24  # the detector waits less for large spectra
 _WAITING_BINS = 1 << 19
+_KEEPING_POLL_S = 0.005  # a source that waits goes on only so often
 _REMEMBERED_SPECTRA = 4096  # more than the detector takes to tell of a signal
 
 
@@ -28,13 +29,13 @@ class Watch:
     def __init__(self, source: Source, settings: Settings, period: int) -> None:
         self.analysis = Analysis(source, settings, period, restarts=True)
         self.timeline, self.period = self.analysis.timeline, period
-        self.step = self.analysis.averages * settings.hop  # from spectrum to spectrum
+        self.step = self.analysis.step
         self.done = 0  # the samples of the readings so far
         # The most samples by which a reading or a burst's end comes late.
         slowest = min(_LATE_SPECTRA, _LATE_PIXELS // len(self.analysis.offsets) + 128)
         self.delay = (period + slowest) * self.step + settings.length
         # A source that can wait gets no further ahead of `done`, which bounds the memory.
-        self.lead = (
+        self._lead = (
             self.delay + _WAITING_BINS // len(self.analysis.offsets) * period * self.step
         )
         self._periods: deque[Any] = deque()
@@ -43,6 +44,12 @@ class Watch:
         self._spectra = 0
         self._dwell: Dwell | None = None
         self._coverage: tuple[float | None, Coverage] | None = None
+
+    def keep_samples(self, keep: Callable[[Samples], None], lead: int) -> None:
+        """Give them to `keep` too. A source that can wait gets at most `lead` ahead."""
+        self.analysis.keep_samples(keep)
+        self._lead, source = lead, self.analysis.source
+        source.poll_seconds = min(source.poll_seconds, _KEEPING_POLL_S)
 
     def coverage(self, centre: float | None) -> Coverage:
         """Of all the source's tunings, or else of this one. It stays the same object
@@ -87,7 +94,7 @@ class Watch:
 
     def _let_source_on(self) -> None:
         if self.analysis.source.can_wait():
-            self.timeline.limit = self.done + self.lead
+            self.timeline.limit = self.done + self._lead
 
     def _collect(
         self, on_reading: Callable[[Reading], None], joiner: Joiner, has_ended: bool
