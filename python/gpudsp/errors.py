@@ -65,6 +65,11 @@ def block_errors() -> Iterator[None]:
         raise GpudspError(str(error)) from error
 
 
+def reason_of(error: Exception) -> str:
+    """Its text, which a MemoryError lacks."""
+    return str(error) or "out of memory"
+
+
 def brief(text: str, most: int = 200) -> str:
     """The start and the end of a text that may be of any length, such as a driver's."""
     return text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}"

@@ -53,7 +53,7 @@ class Collector:
         self._overlays = Overlays(self._block.device(), keeps, archive.is_live)
         self._rate = self._clipped = 0.0
         self._has_ended = False
-        self._closing, self._releasing = threading.Event(), threading.Lock()
+        self._releasing = threading.Lock()
         self._thread = Thread("analyzer", self._work, news)
         atexit.register(self.close)
         self._thread.start()
@@ -88,14 +88,13 @@ class Collector:
 
     def close(self) -> None:
         """Wait for the thread and for `closers`."""
-        self._closing.set()
-        self._thread.join(_CLOSE_S)
+        self._thread.close(_CLOSE_S)
         self._release()
 
     def _work(self) -> None:
         counts: deque[tuple[float, int]] = deque(maxlen=_METER_POLLS)
         try:
-            while not self._closing.wait(_POLL_S) and self._owner() is not None:
+            while self._thread.rest(_POLL_S) and self._owner() is not None:
                 counts.append((time.monotonic(), self._block.items_in()))
                 (then, earlier), (now, count) = counts[0], counts[-1]
                 self._rate = (count - earlier) / (now - then) if now > then else 0.0

@@ -3,7 +3,6 @@
 
 import logging
 import math
-import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from gnuradio import gpudsp
 
-from ..errors import GpudspError
+from ..errors import GpudspError, reason_of
 from ..sources import Samples
 from ..sources.formats import SampleType
 from .capture.archive import Archive, Run, runs
@@ -37,15 +36,13 @@ class Details:
         self._archive, self._device = archive, device
         self._orders: deque[tuple[Look, Settings]] = deque(maxlen=1)
         self._answers: deque[Detail] = deque(maxlen=1)
-        self._is_closing = False
-        self._wake = threading.Event()
         self._worker = Thread("details", self._work, news)
         self._worker.start()
 
     def order(self, look: Look, settings: Settings) -> None:
         """It takes the place of any that waits, or is being computed."""
         self._orders.append((look, settings))
-        self._wake.set()
+        self._worker.wake()
 
     def take(self) -> Detail | None:
         """The latest answer, once."""
@@ -53,21 +50,18 @@ class Details:
 
     def close(self) -> None:
         """End the thread."""
-        self._is_closing = True
-        self._wake.set()
-        self._worker.join(_CLOSE_S)
+        self._worker.close(_CLOSE_S)
 
     def _work(self) -> None:
-        while not self._is_closing:
+        while not self._worker.is_closing:
             if not self._orders:
-                self._wake.wait()
-                self._wake.clear()
+                self._worker.rest()
                 continue
             look, settings = self._orders.pop()
             try:
                 detail = self._answer(look, settings)
             except (GpudspError, OSError, ValueError, RuntimeError, MemoryError) as error:
-                log.warning("cannot compute finer rows: %s", str(error) or "no memory")
+                log.warning("cannot compute finer rows: %s", reason_of(error))
                 detail = _empty(look, settings)
             if detail:
                 self._answers.append(detail)
@@ -81,7 +75,7 @@ class Details:
             run = run._replace(start=run.start + int(margin * run.length))
             rows = _Rows(look, settings, run, self._archive.sample_type, self._device)
             for start, stop in rows.pieces():
-                if self._orders or self._is_closing:
+                if self._orders or self._worker.is_closing:
                     return None
                 if (samples := self._archive.read(start, stop)) is None:
                     break
@@ -116,8 +110,7 @@ class _Rows:
         self, look: Look, settings: Settings, run: Run, kind: SampleType, device: str
     ) -> None:
         nfft, self._kind = settings.nfft, kind
-        overlap = int(nfft * settings.overlap)
-        hop = nfft - overlap
+        overlap, hop = settings.noverlap, settings.hop
         segments = (run.length - overlap) // hop
         averages = max(look.row_segments, math.ceil(segments / MOST_ROWS))
         self._averages = max(min(averages, segments, _MOST_AVERAGES), 1)

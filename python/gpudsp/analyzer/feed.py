@@ -32,6 +32,16 @@ class Settings:
     band: Span = (0.0, 0.0)  # Hz, whose power is measured in each segment; or empty
     signals: bool = False  # whether to list them
 
+    @property
+    def noverlap(self) -> int:
+        """The samples that a segment shares with the next."""
+        return int(self.nfft * self.overlap)
+
+    @property
+    def hop(self) -> int:
+        """Samples from the start of one segment to the next."""
+        return self.nfft - self.noverlap
+
 
 @dataclass(frozen=True)
 class Signal:

@@ -7,11 +7,11 @@ from numbers import Integral, Real
 import numpy as np
 
 from ..errors import OptionError, brief
+from ..receiving import MODES
 from ..rings import RING_STEP
 from .feed import LEAST_NFFT, MOST_NFFT, Settings
 from .orders import (
     CONDITIONS,
-    MODES,
     Capture,
     Keep,
     Listen,
@@ -153,7 +153,7 @@ def _look_rules(look: Look, settings: Settings | None) -> Iterator[_Rule]:
     if look.band is not None:
         yield _band(look, "band", may_be_empty=True)
     yield _count(look, "row_segments", 1)
-    hop = settings.nfft - int(settings.nfft * settings.overlap) if settings else MOST_NFFT
+    hop = settings.hop if settings else MOST_NFFT
     rows = (look.stop - look.start) // hop // look.row_segments
     yield "row_segments", rows <= MOST_LOOK_ROWS, f"enough for {MOST_LOOK_ROWS} rows"
 

@@ -2,12 +2,11 @@
 """Plays one channel of a buffer's newest samples on the sound card."""
 
 import math
-import threading
 import time
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..errors import GpudspError, brief
+from ..errors import GpudspError, brief, reason_of
 from ..quantities import show
 from ..receiving import bank
 from ..receiving.channels import NARROWEST, Channel
@@ -43,15 +42,13 @@ class Listener:
         self._buffer_due = 0.0
         self._problem = ""
         self._told = "", 0.0
-        self._is_closing = False
-        self._wake = threading.Event()
         self._worker = Thread("listener", self._work, news)
         self._worker.start()
 
     def order(self, listen: Listen) -> None:
         """Play this from now on."""
         self._order = replace(listen)  # a new object, so that a failure is tried again
-        self._wake.set()
+        self._worker.wake()
 
     def state(self) -> Listen:
         """As ordered, with its bandwidth, or with no frequency if it has failed."""
@@ -65,25 +62,22 @@ class Listener:
 
     def close(self) -> None:
         """Fall silent, and release the card."""
-        self._is_closing = True
-        self._wake.set()
-        self._worker.join(_CLOSE_S)
+        self._worker.close(_CLOSE_S)
 
     def _work(self) -> None:
-        while not self._is_closing:
+        while not self._worker.is_closing:
             listen = self._order
             if listen.frequency is None or listen is self._failed:
                 self._stop()
-                self._wake.wait()
+                self._worker.rest()
                 self._buffer_due = time.monotonic() + _BUFFER_WAIT_S
             else:
                 try:
                     if not self._play(listen, listen.frequency):
-                        self._wake.wait(_POLL_S)
+                        self._worker.rest(_POLL_S)
                 except (GpudspError, ValueError, RuntimeError, MemoryError) as error:
                     self._failed = listen
-                    self._news.tell(f"cannot listen: {brief(str(error)) or 'no memory'}")
-            self._wake.clear()
+                    self._news.tell(f"cannot listen: {brief(reason_of(error))}")
         self._stop()
 
     def _stop(self) -> None:

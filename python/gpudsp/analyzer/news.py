@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a feed's threads tell its user."""
+"""A feed's threads, and what they tell its user."""
 
 import logging
 import threading
@@ -29,12 +29,31 @@ class News:
 
 
 class Thread(threading.Thread):
-    """A daemon whose end by an exception is told, as the window would just fall still."""
+    """A daemon that rests until it is woken or closed.
+
+    Its end by an exception is told, as the window would just fall still.
+    """
 
     def __init__(self, name: str, work: Callable[[], None], news: News) -> None:
         super().__init__(name=name, target=work, daemon=True)
-        self.has_failed = False
-        self._news = news
+        self.has_failed = self.is_closing = False
+        self._news, self._woken = news, threading.Event()
+
+    def rest(self, seconds: float | None = None) -> bool:
+        """For the thread itself: wait so long, or until woken. False if it must end."""
+        self._woken.wait(seconds)
+        self._woken.clear()
+        return not self.is_closing
+
+    def wake(self) -> None:
+        """End its present rest, or else its next."""
+        self._woken.set()
+
+    def close(self, seconds: float | None) -> None:
+        """Ask it to end, and wait so long for that."""
+        self.is_closing = True
+        self.wake()
+        self.join(seconds)
 
     def run(self) -> None:
         try:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 Span = tuple[float, float]
 
 CONDITIONS = ("enter", "leave")
-MODES = ("nfm", "wfm", "am", "usb", "lsb")
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from gnuradio import gpudsp
 
+from ..errors import reason_of
 from .feed import Floats, Frame, Settings, Signal
 from .signal_list import SignalList
 
@@ -126,7 +127,7 @@ class Overlays:
 
     def _give_up(self, error: Exception) -> None:
         self._flagger = self._detector = None
-        self.problem = str(error) or "out of memory"
+        self.problem = reason_of(error)
 
     def _flagged(self, frame: Frame) -> Frame:
         if not (flagger := self._flagger) or not len(frame.rows):

@@ -4,6 +4,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..errors import reason_of
 from ..gpudsp_python import analyzer_sink
 from ..sources import Source
 from ..survey import Settings as ScanSettings
@@ -70,7 +71,7 @@ class Planner:
         except (ValueError, RuntimeError, MemoryError) as error:
             if self.asked is settings:
                 self.asked = self._applied
-            self.problem = str(error) or "out of memory"  # a MemoryError has no text
+            self.problem = reason_of(error)
         else:
             self.has_changed |= _without_view(settings) != _without_view(self._applied)
             self._by_serial[serial] = self._applied = settings
@@ -87,7 +88,7 @@ class Planner:
         averages = scan.averages_for(source.samples if source else None)
         return _Plan(
             settings.nfft,
-            settings.nfft - scan.hop,
+            settings.noverlap,
             window_spec(settings.window),
             settings.averages if glows else 0,
             averages if needs_detector(settings) else 0,

@@ -4,7 +4,6 @@
 import atexit
 import logging
 import math
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -68,7 +67,6 @@ class Session:
         self._has_ended = False
         self._is_hurried = False  # as a recording is that is computed again
         self._logged, self._reminder_at = "", 0.0
-        self._closing = threading.Event()
         self._worker = Thread("session", self._work, self._analyzer.news)
         self._worker.start()
         atexit.register(self.close)
@@ -123,13 +121,12 @@ class Session:
     def close(self) -> None:
         """Stop, and release everything."""
         atexit.unregister(self.close)
-        self._closing.set()
-        self._worker.join(_CLOSE_S)
+        self._worker.close(_CLOSE_S)
         self._analyzer.close()  # its files need not wait for a driver
 
     def _work(self) -> None:
         try:
-            while not self._closing.wait(min(_POLL_S, self._source.poll_seconds)):
+            while self._worker.rest(min(_POLL_S, self._source.poll_seconds)):
                 self._step()
         finally:
             self._stop()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quantities
-from ..errors import GpudspError
+from ..receiving.spreadsheet import csv_text
 from ..survey import decibels
 from ..survey.coverage import Coverage
 from ..survey.panorama import Reading
@@ -17,7 +17,7 @@ from ..survey.result import Values
 from .intervals import runs_of
 
 _COLUMNS = ("frequency_hz", "psd_db")
-_MOST_BYTES = 64 << 20
+_MOST_MIB = 64
 _MOST_TITLE_LINES = 50
 
 
@@ -77,16 +77,8 @@ class Mask:
 
 def read_points(path: Path) -> tuple[Values, Values]:
     """A mask file's rising frequencies, and its levels in dBFS/Hz."""
-    with path.open("rb") as file:
-        data = file.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        raise GpudspError(f"{path} is over {_MOST_BYTES >> 20} MiB, so it is no mask")
-    try:
-        points = _points(data.decode("utf-8-sig").splitlines())
-    except UnicodeDecodeError:
-        raise GpudspError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
-    except (ValueError, csv.Error) as error:
-        raise GpudspError(f"{path}: {error}") from None
+    with csv_text(path, "mask", _MOST_MIB) as text:
+        points = _points(text.splitlines())
     if points[0][0] > points[-1][0]:
         points.reverse()
     points.sort(key=lambda point: point[0])  # a step's two points keep their order

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import GpudspError
 from .channels import MOST_CHANNELS, Band, Channel, bandwidth_of, mode_of, tone_of
+from .spreadsheet import csv_text
 
-_MOST_BYTES = 16 << 20
+_MOST_MIB = 16
 _MOST_TITLE_LINES = 50
 _DELIMITERS = ";\t,|"  # with one column the first wins, which keeps a decimal comma
 # For each column, its headings in the order of their rank.
@@ -46,19 +46,8 @@ class _Header(NamedTuple):
 
 def read_list(path: Path, band: Band) -> list[Channel]:
     """The channels of a file, all of which must lie in the band."""
-    with path.open("rb") as file:
-        data = file.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        raise GpudspError(
-            f"{path} is over {_MOST_BYTES >> 20} MiB, so it is no list of channels"
-        )
-    try:
-        lines = list(io.StringIO(data.decode("utf-8-sig"), newline=None))
-        return _channels(lines, band)
-    except UnicodeDecodeError:
-        raise GpudspError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
-    except (ValueError, csv.Error) as error:
-        raise GpudspError(f"{path}: {error}") from None
+    with csv_text(path, "list of channels", _MOST_MIB) as text:
+        return _channels(list(io.StringIO(text, newline=None)), band)
 
 
 def _channels(lines: list[str], band: Band) -> list[Channel]:

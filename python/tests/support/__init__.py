@@ -10,6 +10,7 @@ import queue
 import shutil
 import signal
 import sys
+import tempfile
 import time
 import unittest
 from collections import namedtuple
@@ -355,3 +356,13 @@ def on_every_device(tests):
         name = tests.__name__ + suffix
         members = {"device": device, "__module__": tests.__module__}
         setattr(sys.modules[tests.__module__], name, type(name, (tests,), members))
+
+
+class FolderCase(TestCase):
+    """Each test has an empty `folder`."""
+
+    def setUp(self):
+        super().setUp()
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)

@@ -8,15 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import unittest
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from pathlib import Path
 
 import numpy as np
 from gnuradio.gpudsp import commands
 
-from tests.support import CHECKOUT, WAIT_SECONDS, TestCase, wait_until
+from tests.support import CHECKOUT, WAIT_SECONDS, FolderCase, wait_until
 
 PROGRAM = [sys.executable, "-m", "gnuradio.gpudsp"]
 VALIDATOR = shutil.which(
@@ -45,12 +43,9 @@ def limited(what, most):
         resource.setrlimit(what, before)
 
 
-class CommandCase(TestCase):
+class CommandCase(FolderCase):
     def setUp(self):
         super().setUp()
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
         self.out = self.folder / "new" / "results"
         self.stored = np.random.default_rng(3).integers(256, size=60_000, dtype=np.uint8)
         self.recording = self.folder / "x_868.95M_1600k.cu8"

@@ -4,22 +4,14 @@
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 from tests import support as qa
 
 EXAMPLES = qa.CHECKOUT / "examples"
 
 
-class ExampleCase(qa.TestCase):
-    """Runs examples in `folder`, which is empty at the start of each test."""
-
-    def setUp(self):
-        super().setUp()
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+class ExampleCase(qa.FolderCase):
+    """Runs examples in `folder`."""
 
     def execute(self, *command):
         """Runs a program that must succeed, and returns its output."""

@@ -3,8 +3,6 @@
 
 import contextlib
 import json
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from gnuradio import gr
@@ -39,13 +37,7 @@ def drain(block, *arguments, **options):
     return sink
 
 
-class FileCase(qa.TestCase):
-    def setUp(self):
-        super().setUp()
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class FileCase(qa.FolderCase):
     def write(self, name, data=RAMP):
         path = self.folder / name
         path.write_bytes(bytes(data))

@@ -61,7 +61,7 @@ class Captures:
         self._latest: Captured | None = None
         self._ended_at: int | None = None
         self._complaints: set[str] = set()
-        self._lock, self._wake = threading.Condition(), threading.Event()
+        self._lock = threading.Condition()
         self._is_closed = False
         self._thread = Thread("captures", self._work, news)
         self._thread.start()
@@ -84,7 +84,7 @@ class Captures:
                 self._saver.stop_recording(now)  # which would go on during a resize
             orders.append((order, now))
             self._follow_orders()
-        self._wake.set()
+        self._thread.wake()
 
     def wait_for_orders(self) -> None:
         """Until all are carried out, so that they apply from a stream's first sample."""
@@ -116,7 +116,7 @@ class Captures:
         """No more samples will come for now, so finish what waits for them."""
         with self._lock:
             self._end_takes()
-        self._wake.set()
+        self._thread.wake()
 
     def close(self) -> None:
         """Finish the files with the samples that have come, and free the buffer."""
@@ -128,7 +128,7 @@ class Captures:
             self._lock.notify_all()
             self._end_takes()
             self._arm(Trigger())
-        self._wake.set()
+        self._thread.wake()
         self._saver.close(_CLOSE_S)
         self._thread.join(_CLOSE_S)
         with self._lock:
@@ -141,8 +141,7 @@ class Captures:
     def _work(self) -> None:
         while not self._is_closed:
             may_fire = self._is_armed() or self._buffer.firings() > self._firings
-            self._wake.wait(_POLL_S if may_fire or self._pending else _IDLE_POLL_S)
-            self._wake.clear()
+            self._thread.rest(_POLL_S if may_fire or self._pending else _IDLE_POLL_S)
             with self._lock:
                 if self._is_closed:
                     return

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Saving in steps, so that one thread writes many recordings at once."""
 
-import threading
 from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
-from ...errors import GpudspError, brief, printable
+from ...errors import GpudspError, brief, printable, reason_of
 from ...sources.formats.sigmf_writer import Annotation
 from ..buffer import Mark
 from ..news import News, Thread
@@ -51,7 +50,7 @@ class Job:
         except OSError as error:
             self.end(self._unwritable(error))
         except (GpudspError, IndexError, MemoryError, RuntimeError, ValueError) as error:
-            self.end(printable(brief(str(error))) or "out of memory")
+            self.end(printable(brief(reason_of(error))))
         return True
 
     def end(self, problem: str = "") -> None:
@@ -98,8 +97,7 @@ class Worker:
 
     def __init__(self, name: str, news: News) -> None:
         self._jobs: list[Job] = []
-        self._wake = threading.Event()
-        self._is_closing = self._gives_up = False
+        self._gives_up = False
         self._thread = Thread(name, self._work, news)
         self._thread.start()
 
@@ -110,21 +108,18 @@ class Worker:
     def add(self, job: Job) -> None:
         """It begins at once."""
         self._jobs.append(job)
-        self._wake.set()
+        self._thread.wake()
 
     def close(self, seconds: float) -> None:
         """Let the jobs go on for so long, and then end them where they are."""
-        self._is_closing = True
-        self._wake.set()
-        self._thread.join(seconds)
+        self._thread.close(seconds)
         self._gives_up = True
         self._thread.join(seconds)  # a lost network disk may never answer
 
     def _work(self) -> None:
-        while self._jobs or not self._is_closing:
+        while self._jobs or not self._thread.is_closing:
             if not any(list(map(self._step, self._jobs.copy()))):
-                self._wake.wait(_POLL_S if self._jobs else None)
-                self._wake.clear()
+                self._thread.rest(_POLL_S if self._jobs else None)
 
     def _step(self, job: Job) -> bool:
         if self._gives_up:

@@ -5,7 +5,7 @@ import math
 import os
 from typing import NamedTuple
 
-from ...errors import brief
+from ...errors import brief, reason_of
 from ..buffer import Buffer
 from ..news import News
 from ..orders import Storage, Trigger
@@ -53,7 +53,7 @@ def resize(buffer: Buffer, size: Size, rate: float, news: News) -> Size:
             buffer.resize(samples)
             break
         except (RuntimeError, MemoryError) as error:
-            reason = f"all that could be had: {brief(str(error)) or 'out of memory'}"
+            reason = f"all that could be had: {brief(reason_of(error))}"
             if not samples:
                 break
             samples = samples // 2 if samples * sample_size > _LEAST_RETRY_BYTES else 0

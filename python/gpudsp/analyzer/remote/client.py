@@ -64,7 +64,6 @@ class RemoteFeed:
         self._mismatch = self._refusal = ""
         self._epoch, self._epoch_of = 0, ("", 0, 0)
         self._next_row = 0
-        self._closing = threading.Event()
         self._worker = Thread("remote", self._work, self._news)
         self._worker.start()
 
@@ -143,8 +142,7 @@ class RemoteFeed:
 
     def close(self) -> None:
         """Stop, and release everything."""
-        self._closing.set()
-        self._worker.join()
+        self._worker.close(None)
 
     def _is_lost(self) -> bool:
         return time.monotonic() > self._heard_at + _LOST_S
@@ -153,7 +151,7 @@ class RemoteFeed:
         for serial in itertools.count(1):
             if self._socket.poll(_POLL_MS, self._zmq.POLLOUT):
                 self._exchange(serial)
-            if self._closing.is_set():
+            if self._worker.is_closing:
                 break
         self._socket.linger = _FAREWELL_MS
         self._send(wire.encode(wire.Request(0, revision=wire.REVISION, leaves=True)))
@@ -162,10 +160,10 @@ class RemoteFeed:
     def _exchange(self, serial: int) -> None:
         asked_at = time.monotonic()
         self._send(self._request(serial))
-        while time.monotonic() < asked_at + _PATIENCE_S and not self._closing.is_set():
+        while time.monotonic() < asked_at + _PATIENCE_S and not self._worker.is_closing:
             if self._socket.poll(_POLL_MS) and self._receive() == serial:
                 break
-        self._closing.wait(asked_at + _ASK_S - time.monotonic())
+        self._worker.rest(asked_at + _ASK_S - time.monotonic())
 
     def _send(self, parts: list[Any]) -> None:
         with suppress(self._zmq.Again):  # as if it were lost on the way

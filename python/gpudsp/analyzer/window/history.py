@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..feed import Frame
 from .band import Band, Span
 from .measurements import band_power
-from .rows import Clock, Layer, Rows, overlap_of
+from .rows import Clock, Layer, Rows
 
 MOST_BYTES = 256 * 2**20
 _MOST_SECONDS = 3600.0  # unless one run of rows is longer
@@ -132,8 +132,8 @@ class History:
         if frame.row_samples:
             # A row lies where the centres of its segments do.
             sample = frame.first_sample + frame.first_row * frame.row_samples
-            sample += overlap_of(frame.settings) // 2
-            self.lead = overlap_of(frame.settings) // 2 / frame.samp_rate
+            sample += frame.settings.noverlap // 2
+            self.lead = frame.settings.noverlap // 2 / frame.samp_rate
             if (last := self._clock) and last.rate == frame.samp_rate:
                 time = last.time_of(sample)
                 if self.stop - self.runs[-1].seconds < time < self.stop + _MOST_SECONDS:

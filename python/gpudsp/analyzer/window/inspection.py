@@ -11,7 +11,7 @@ from .band import Span
 from .looks import Looks, available
 from .measurements import Box
 from .model import Model
-from .rows import Clock, Rows, hop_of, overlap_of
+from .rows import Clock, Rows
 
 _MOST_BOX_ROWS = 256  # the history's own rows measure a longer box well enough
 
@@ -114,7 +114,7 @@ class Inspection:
             for each in model.history.within(start, stop)
         ):
             return None
-        hop, overlap = hop_of(frame.settings), overlap_of(frame.settings)
+        hop, overlap = frame.settings.hop, frame.settings.noverlap
         segments = max(round(lines.step * clock.rate / hop), 1)
         first, last = model.history.extent(clock)
         # Samples may reach further than the last whole row.
@@ -141,8 +141,8 @@ class Inspection:
             return None
         if len(available(box.start, box.stop, self._stretches())) < box.stop - box.start:
             return None
-        missing = hop_of(frame.settings) - (box.stop - box.start)
-        margin = math.ceil((overlap_of(frame.settings) + max(missing, 0)) / 2)
+        missing = frame.settings.hop - (box.stop - box.start)
+        margin = math.ceil((frame.settings.noverlap + max(missing, 0)) / 2)
         start = max(box.start - margin, 0)
         return _one_row(start, box.stop + margin, frame, box.band, box.band)
 
@@ -163,5 +163,5 @@ class Inspection:
 
 
 def _one_row(start: int, stop: int, frame: Frame, span: Span, band: Span | None) -> Look:
-    segments = (stop - start - overlap_of(frame.settings)) // hop_of(frame.settings)
+    segments = (stop - start - frame.settings.noverlap) // frame.settings.hop
     return Look(start, stop, max(segments, 1), span, band)

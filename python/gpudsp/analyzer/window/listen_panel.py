@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ... import quantities
+from ...receiving import MODES
 from ...receiving.bank import usual_bandwidth
 from ..feed import Floats
 from ..limits import MOST_DB
-from ..orders import MODES, Listen
+from ..orders import Listen
 from .band import Band, Span, decibels
 from .commands import Command
 from .fields import Choice, Decibels, Quantity, Section, Switch, note

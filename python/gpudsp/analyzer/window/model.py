@@ -12,7 +12,7 @@ from .history import History
 from .lines import Flags, LineCache, Lines, picture, zero_span
 from .measurements import Cursor, Markers
 from .preferences import View
-from .rows import Rows, hop_of
+from .rows import Rows
 from .time_view import TimeView
 from .traces import Glow, Traces
 
@@ -85,7 +85,7 @@ class Model:
         changed = self.history.add(frame)
         for cache in (self.waterfall_cache, self.zero_span_cache):
             cache.forget_from(changed)
-        hop = hop_of(frame.settings) / frame.samp_rate
+        hop = frame.settings.hop / frame.samp_rate
         self.time.set_hop(hop if frame.row_samples else frame.row_seconds)
         self.time.row_lines = _PASS_LINES if frame.tunings > 1 else 1
         self.time.live_row_seconds = frame.row_seconds

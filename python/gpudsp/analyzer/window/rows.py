@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..feed import Detail, Floats, Settings
+from ..feed import Detail, Floats
 from .band import Band, Span
 from .measurements import band_power
 
@@ -36,15 +36,6 @@ def pack(power: Floats) -> Packed:
 
 def unpack(packed: Packed) -> Floats:
     return np.left_shift(packed, _DROPPED_BITS, dtype=np.uint32).view(np.float32)
-
-
-def overlap_of(settings: Settings) -> int:
-    """The samples that a segment shares with the next."""
-    return int(settings.nfft * settings.overlap)
-
-
-def hop_of(settings: Settings) -> int:
-    return settings.nfft - overlap_of(settings)
 
 
 class Clock(NamedTuple):
@@ -123,7 +114,7 @@ class Rows:
     def of(cls, detail: Detail, clock: Clock, rbw: float) -> "Rows":
         count, columns = detail.rows.shape
         band = Band(detail.first_hz, detail.column_hz, columns, rbw)
-        start = clock.time_of(detail.first_sample + overlap_of(detail.settings) / 2)
+        start = clock.time_of(detail.first_sample + detail.settings.noverlap / 2)
         layers = [Layer(band, slice(0, columns), columns)]
         seconds = detail.row_samples / clock.rate
         rows = cls(start, seconds, band, layers, count, clock, detail.look.band)

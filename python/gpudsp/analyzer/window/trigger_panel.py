@@ -15,8 +15,7 @@ from .ordering import Ordering
 
 def shortest_caught(frame: Frame) -> float:
     """The seconds of a signal that fill a whole segment, wherever they begin."""
-    nfft = frame.settings.nfft
-    return (2 * nfft - int(nfft * frame.settings.overlap) - 1) / frame.samp_rate
+    return (frame.settings.nfft + frame.settings.hop - 1) / frame.samp_rate
 
 
 class TriggerPanel(Section):

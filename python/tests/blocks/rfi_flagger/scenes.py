@@ -180,7 +180,6 @@ class Score(NamedTuple):
     """How well flags match the truth. A clean scene has only ``false_positive``."""
 
     f1: float
-    true_positive: float
     false_positive: float
 
 
@@ -188,6 +187,6 @@ def score(flags: Mask, truth: Mask) -> Score:
     """Compare a flagger's mask with a scene's truth, pixel by pixel."""
     false_positive = flags[~truth].mean()
     if not truth.any():
-        return Score(np.nan, np.nan, false_positive)
+        return Score(np.nan, false_positive)
     f1 = 2 * (flags & truth).sum() / (flags.sum() + truth.sum())
-    return Score(f1, flags[truth].mean(), false_positive)
+    return Score(f1, false_positive)
