@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "common/arguments.h"
+#include "common/fault_keeper.h"
 #include "filterbank/header.h"
 #include "filterbank/packing.h"
 #include "stream/rings.h"
@@ -8,7 +9,6 @@
 
 #include <chrono>
 #include <cstdio>
-#include <mutex>
 #include <system_error>
 
 namespace gr::gpudsp::filterbank {
@@ -68,17 +68,13 @@ public:
         check(d_file != nullptr);
     }
 
-    std::string error() const override
-    {
-        const std::lock_guard lock(d_mutex);
-        return d_error;
-    }
+    std::string error() const override { return d_fault.text(); }
 
     int work(int noutput_items,
              gr_vector_const_void_star& inputs,
              gr_vector_void_star& /*outputs*/) override
     {
-        if (!error().empty()) { // what follows a gap would lie at the wrong time
+        if (d_fault.has_fault()) { // what follows a gap would lie at the wrong time
             return WORK_DONE;
         }
         try {
@@ -94,9 +90,7 @@ public:
             check(std::fflush(d_file.get()) == 0);
             return noutput_items;
         } catch (const std::exception& fault) {
-            d_logger->error("{:s} ends its stream: {:s}", alias(), fault.what());
-            const std::lock_guard lock(d_mutex);
-            d_error = fault.what();
+            d_fault.report(*d_logger, alias(), fault);
             return WORK_DONE;
         }
     }
@@ -167,9 +161,7 @@ private:
     std::vector<std::byte> d_spectrum;
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> d_file;
     bool d_has_header = false;
-
-    mutable std::mutex d_mutex;
-    std::string d_error;
+    fault_keeper d_fault;
 };
 
 } // namespace

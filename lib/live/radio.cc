@@ -118,18 +118,6 @@ double radio::silent_seconds() const
     return std::chrono::duration<double>(std::max(clock::now(), since) - since).count();
 }
 
-std::string radio::fault() const
-{
-    const std::lock_guard lock(d_fault_mutex);
-    return d_fault;
-}
-
-void radio::note_fault(const std::string& text)
-{
-    const std::lock_guard lock(d_fault_mutex);
-    d_fault = text;
-}
-
 bool radio::start()
 {
     d_is_new_run = true;
@@ -145,7 +133,7 @@ int radio::work(int room, gr_vector_const_void_star& /*in*/, gr_vector_void_star
     try {
         count = read(out[0], room);
     } catch (const std::exception& problem) {
-        note_fault(problem.what());
+        d_fault.set(problem.what());
     }
     if (count < 0) {
         std::this_thread::sleep_for(rest_after_failure); // a driver may fail at once
@@ -178,11 +166,11 @@ int radio::read(void* samples, std::size_t room)
     }
     if (count <= 0) {
         if (count < SOAPY_SDR_TIMEOUT) {
-            note_fault(SoapySDR::errToStr(count));
+            d_fault.set(SoapySDR::errToStr(count));
         }
         return std::min(count, SOAPY_SDR_TIMEOUT);
     }
-    note_fault("");
+    d_fault.set("");
     d_waiting_since = clock::time_point::max();
     if (!d_has_answered.exchange(true)) {
         d_settled_at = clock::now() + d_settling_time;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "common/fault_keeper.h"
+
 #include <gnuradio/sync_block.h>
 
 #include <atomic>
@@ -57,7 +59,7 @@ public:
     bool has_answered() const { return d_has_answered; }
     std::uint64_t overflows() const { return d_overflows; }
     /// The driver's last complaint about the stream, if it has given no sample since.
-    std::string fault() const;
+    std::string fault() const { return d_fault.text(); }
 
     bool start() override;
     int work(int room, gr_vector_const_void_star& in, gr_vector_void_star& out) override;
@@ -69,7 +71,6 @@ private:
     SoapySDR::Device& device() const;
     int read(void* samples, std::size_t room);
     void tag(int count);
-    void note_fault(const std::string& text);
 
     std::mutex d_queue; ///< without it, the reading thread would win d_mutex every time
     std::mutex d_mutex; ///< guards the next group
@@ -90,8 +91,7 @@ private:
     std::atomic<bool> d_has_answered = false;
     std::atomic<bool> d_is_new_run = false;
     std::atomic<std::uint64_t> d_overflows = 0;
-    mutable std::mutex d_fault_mutex;
-    std::string d_fault;
+    fault_keeper d_fault;
 };
 
 } // namespace gr::gpudsp::live

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "common/fault_keeper.h"
 #include "common/samples.h"
 #include "packets/options.h"
 #include "source/downstream.h"
@@ -60,7 +61,7 @@ public:
     std::uint64_t dropped_packets() const override { return d_dropped; }
     std::uint64_t socket_drops() const override { return d_feed->overflows(); }
     std::vector<std::string> warnings() const override { return guarded(d_warnings); }
-    std::string error() const override { return guarded(d_error); }
+    std::string error() const override { return d_fault.text(); }
 
     bool start() override
     {
@@ -74,7 +75,7 @@ public:
     int
     work(int room, gr_vector_const_void_star& /*in*/, gr_vector_void_star& out) override
     {
-        if (d_has_failed || source::downstream_is_done(*this)) {
+        if (d_fault.has_fault() || source::downstream_is_done(*this)) {
             return WORK_DONE;
         }
         auto most = std::int64_t(std::min<std::size_t>(
@@ -85,7 +86,7 @@ public:
         try {
             fill(d_unconverted.empty() ? out[0] : d_unconverted.data(), most);
         } catch (const std::exception& fault) {
-            fail(fault.what());
+            d_fault.report(*d_logger, alias(), fault);
         }
         if (!d_unconverted.empty()) {
             convert(
@@ -204,14 +205,6 @@ private:
         }
     }
 
-    void fail(const std::string& fault)
-    {
-        d_logger->error("{:s} ends its stream: {:s}", alias(), fault);
-        d_has_failed = true;
-        const std::lock_guard lock(d_mutex);
-        d_error = fault;
-    }
-
     const std::unique_ptr<feed> d_feed;
     stream_reader d_reader;
     const sample_type d_type;
@@ -225,15 +218,14 @@ private:
     std::uint64_t d_drops_seen = 0;
     clock::time_point d_last_heard;
     bool d_has_run = false;
-    bool d_has_failed = false;
 
     std::atomic<std::uint64_t> d_received = 0;
     std::atomic<std::uint64_t> d_lost = 0;
     std::atomic<std::uint64_t> d_dropped = 0;
+    fault_keeper d_fault;
     mutable std::mutex d_mutex; ///< guards the rest
     tuning d_tuning;
     std::vector<std::string> d_warnings;
-    std::string d_error;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "packets/sender.h"
 
 #include "common/arguments.h"
+#include "common/fault_keeper.h"
 #include "common/samples.h"
 #include "packets/difi.h"
 #include "packets/udp.h"
@@ -11,7 +12,6 @@
 #include <gnuradio/io_signature.h>
 
 #include <atomic>
-#include <mutex>
 
 namespace gr::gpudsp::packets {
 namespace {
@@ -45,12 +45,7 @@ public:
     }
 
     std::uint64_t packets() const override { return d_packets; }
-
-    std::string error() const override
-    {
-        const std::lock_guard lock(d_mutex);
-        return d_error;
-    }
+    std::string error() const override { return d_fault.text(); }
 
     bool start() override
     {
@@ -91,8 +86,9 @@ private:
             flush();
             return true;
         } catch (const std::exception& fault) {
-            const std::lock_guard lock(d_mutex);
-            d_error = d_error.empty() ? fault.what() : d_error;
+            if (!d_fault.has_fault()) {
+                d_fault.set(fault.what());
+            }
             return false;
         }
     }
@@ -224,8 +220,7 @@ private:
     std::uint64_t d_obeyed = 0; ///< the samples whose tags are
 
     std::atomic<std::uint64_t> d_packets = 0;
-    mutable std::mutex d_mutex;
-    std::string d_error;
+    fault_keeper d_fault;
 };
 
 } // namespace

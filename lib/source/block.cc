@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "common/arguments.h"
+#include "common/fault_keeper.h"
 #include "common/samples.h"
 #include "source/downstream.h"
 #include "source/read_ahead.h"
@@ -13,6 +14,7 @@
 #include <gnuradio/io_signature.h>
 
 #include <atomic>
+#include <mutex>
 #include <utility>
 
 namespace gr::gpudsp::source {
@@ -54,11 +56,7 @@ public:
         return d_reader.file_bytes() ? std::optional(d_timeline.length()) : std::nullopt;
     }
 
-    std::string error() const override
-    {
-        const std::lock_guard lock(d_mutex);
-        return d_error;
-    }
+    std::string error() const override { return d_fault.text(); }
 
     void seek(std::int64_t sample) override
     {
@@ -111,7 +109,7 @@ public:
         }
         const std::lock_guard lock(d_mutex);
         d_ahead.watch(detail()->output(0));
-        d_error.clear();
+        d_fault.set("");
         d_jumped = true; // unlock() discards tags, so a new run says again where it is
         d_throttle.restart();
         return true;
@@ -127,9 +125,7 @@ public:
         try {
             return read(noutput_items, static_cast<std::byte*>(outputs[0]));
         } catch (const std::exception& fault) {
-            d_logger->error("{:s} ends its stream: {:s}", alias(), fault.what());
-            const std::lock_guard lock(d_mutex);
-            d_error = fault.what();
+            d_fault.report(*d_logger, alias(), fault);
             return WORK_DONE;
         }
     }
@@ -222,13 +218,13 @@ private:
     std::atomic<bool> d_is_realtime = false;
     std::atomic<bool> d_loop = false;
     std::atomic<std::int64_t> d_stray_bytes = 0;
+    fault_keeper d_fault;
 
     mutable std::mutex d_mutex; ///< guards changes to the rest
     std::atomic<std::int64_t> d_position = 0;
     std::int64_t d_since_seek = 0; ///< samples given; a new run goes no further back
     read_ahead d_ahead;
     bool d_jumped = true;
-    std::string d_error;
 };
 
 } // namespace
