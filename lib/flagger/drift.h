@@ -125,9 +125,8 @@ struct measure_change {
             return;
         }
         const values changes = levels(part) - levels(part - 1);
-        const float middle = changes.median();
         t.tables().changes[part - 1][cell] =
-            changes.mean_within(middle - 1.3F * sigma, middle + 1.3F * sigma);
+            changes.mean_near(changes.median(), 1.3F * sigma);
     }
 };
 
@@ -138,8 +137,7 @@ struct measure_common_change {
             const values cells = spread_over(t.tables().changes[part], t.job.cells());
             const float middle = cells.median();
             const float reach = 4 * (cells - middle).sizes().median();
-            t.tables().common_change[part] =
-                known_or(cells.mean_within(middle - reach, middle + reach), 0);
+            t.tables().common_change[part] = known_or(cells.mean_near(middle, reach), 0);
         }
     }
 };

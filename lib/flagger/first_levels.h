@@ -40,10 +40,9 @@ struct sample_row {
         });
         const Real middle = ratios.median();
         const Real reach = 2.5F * state.step * scale.most();
-        stretches.write(
-            group,
-            ratios.mean_within(middle - reach, middle + reach),
-            [&](int at, float ratio) { t.row_scratch(row)[at] = std::log(ratio); });
+        stretches.write(group, ratios.mean_near(middle, reach), [&](int at, float ratio) {
+            t.row_scratch(row)[at] = std::log(ratio);
+        });
     }
 };
 
@@ -91,13 +90,14 @@ struct measure_part {
         const Real middle = powers.median();
         const Real reach =
             greater(3 * state.sigma * middle, values_of<Real>::all(2.5F * state.step));
-        channels.write(t.job.channels,
-                       powers.mean_within(middle - reach, middle + reach),
-                       [&](int at, float power) {
-                           t(part_field::level, part)[at] = std::log(power);
-                       });
+        channels.write(
+            t.job.channels, powers.mean_near(middle, reach), [&](int at, float power) {
+                t(part_field::level, part)[at] = std::log(power);
+            });
     }
 };
+
+constexpr float cluster_width = 1.2F; ///< in sigmas
 
 /// The clusters of a channel's parts, without their drift. Bursts lie above the right
 /// one, and dips below it.
@@ -112,7 +112,7 @@ struct cluster_parts {
             },
             t.parts());
         const float sigma = scatter_at(t, parts.median());
-        const float reach = 1.2F * sigma;
+        const float reach = cluster_width * sigma;
         const float least = parts.least();
         const float most = parts.most();
         t(field::usual)[channel] = parts.commonest(reach);
@@ -133,7 +133,7 @@ struct choose_level {
         float level = usual;
         for (int side = 0; side < 2; ++side) {
             const float* others = t(side == 0 ? field::highest : field::lowest);
-            if (std::abs(others[channel] - usual) > 1.2F * sigma &&
+            if (std::abs(others[channel] - usual) > cluster_width * sigma &&
                 vote(t, others, channel, -1) + vote(t, others, channel, 1) > 0) {
                 level = others[channel];
             }

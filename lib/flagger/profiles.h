@@ -76,37 +76,47 @@ struct fit_profile {
         const float fit = background(t, axis, at, level, noise);
         float& kept = t(field::fit, axis)[at];
         kept = known_or(fit, when != phase::survey ? kept : axis == 0 ? unknown : 0);
-
-        float& whole = t(field::whole, axis)[at];
         if (axis == 1) {
             t(field::scale, 1)[at] = std::exp(-kept);
-            const float sure =
-                when == phase::survey ? 0 : evidence(t, 1, at, level - fit, noise);
-            const bool is_lost = when != phase::survey &&
-                                 16 * t(field::count, 1)[at] < t(field::usable, 1)[at];
-            whole = is_lost || sure > 1 || sure < -dip_caution ? 1 : 0;
+            judge_spectrum(t, at, level - fit, noise);
         } else if (when == phase::survey) {
             t(field::floor)[at] -= fit;
             t(field::sigma)[at] = channel_sigma(t.state(), fit, t.state().sigma);
-            whole = 0;
+            t(field::whole)[at] = 0;
         } else {
-            whole = greater(evidence(t, 0, at, level - fit, noise), whole);
-            if (is_busy(t, 0, at)) {
-                // What a burst leaves unflagged is no evidence against the rest. A
-                // carrier never pauses, and one that is well above the fit needs none.
-                const float floor = t(field::floor)[at];
-                whole = floor > 0.6F * t(field::sigma)[at] ? most_evidence
-                        : floor > 0                        ? whole
-                                                           : 0;
-            }
-            if (when == phase::first_pass) {
-                t(field::above)[at] = level - fit;
-                t(field::above_noise)[at] = noise;
-            }
+            judge_channel(t, at, level - fit, noise);
         }
     }
 
 private:
+    GPUDSP_INLINE void
+    judge_spectrum(const tile& t, int at, float above, float noise) const
+    {
+        const float sure = when == phase::survey ? 0 : evidence(t, 1, at, above, noise);
+        const bool is_lost = when != phase::survey &&
+                             16 * t(field::count, 1)[at] < t(field::usable, 1)[at];
+        t(field::whole, 1)[at] = is_lost || sure > 1 || sure < -dip_caution ? 1 : 0;
+    }
+
+    GPUDSP_INLINE void
+    judge_channel(const tile& t, int at, float above, float noise) const
+    {
+        float& whole = t(field::whole)[at];
+        whole = greater(evidence(t, 0, at, above, noise), whole);
+        if (is_busy(t, 0, at)) {
+            // What a burst leaves unflagged is no evidence against the rest. A carrier
+            // never pauses, and one that is well above the fit needs none.
+            const float floor = t(field::floor)[at];
+            whole = floor > 0.6F * t(field::sigma)[at] ? most_evidence
+                    : floor > 0                        ? whole
+                                                       : 0;
+        }
+        if (when == phase::first_pass) {
+            t(field::above)[at] = above;
+            t(field::above_noise)[at] = noise;
+        }
+    }
+
     /// The local cubic, and a line's own level as far as the profile there is rougher
     /// than noise. What rises over the median of a quarter of the profile is a wide
     /// signal: by 3 dB for the bandpass, which may have humps, and by 1 dB for the gain,

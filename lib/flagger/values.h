@@ -89,6 +89,11 @@ public:
         return low + sum / count;
     }
 
+    GPUDSP_INLINE Real mean_near(Real middle, Real reach) const
+    {
+        return mean_within(middle - reach, middle + reach);
+    }
+
     /// The mean of the lowest of the fullest clusters that are `reach` wide.
     GPUDSP_INLINE Real commonest(Real reach) const
     {
