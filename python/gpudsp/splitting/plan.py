@@ -49,12 +49,6 @@ class Plan:
                     )
             kept.update(number % count for number in span)
         for frequency in self.frequencies:
-            if abs(frequency - centre) > rate / 2:
-                raise GpudspError(
-                    f"--at {show(frequency, 'Hz')} is outside the band, "
-                    f"{show(centre - rate / 2, 'Hz')} to {show(centre + rate / 2, 'Hz')}"
-                    + ("" if centre else "; --freq gives its centre")
-                )
             kept.add(round((frequency - centre) * count / rate) % count)
         self._warn_if_off_grid(rate, centre)
         return sorted(kept or range(count))
