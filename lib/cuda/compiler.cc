@@ -10,7 +10,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iostream>
 #include <memory>
+#include <mutex>
 
 namespace gr::gpudsp::cuda {
 namespace {
@@ -38,6 +40,19 @@ public:
     }
 
     const std::string& problem() const { return d_problem; }
+
+    /// Past GNU Radio's log, which the commands keep quiet.
+    void warn_once() const
+    {
+        static std::once_flag warned;
+        if (library_name() != "none") {
+            std::call_once(warned, [this] {
+                std::cerr << "gr-gpudsp: " << d_problem
+                          << ", so this size is slower; install the NVRTC of CUDA "
+                          << CUDART_VERSION / 1000 << '\n';
+            });
+        }
+    }
 
     machine_code compile(const kernel_source& kernel, int architecture) const
     {
@@ -153,6 +168,7 @@ std::optional<machine_code> compiled(const kernel_source& kernel, int architectu
     }
     const nvrtc compiler;
     if (!compiler.problem().empty()) {
+        compiler.warn_once();
         return std::nullopt;
     }
     machine_code code = compiler.compile(kernel, architecture);

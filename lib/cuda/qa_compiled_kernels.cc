@@ -9,6 +9,10 @@
 #include "pfb/plan.h"
 #include "psd/plan.h"
 
+#include <iostream>
+#include <regex>
+#include <sstream>
+
 namespace gr::gpudsp::cuda {
 namespace {
 
@@ -239,6 +243,18 @@ BOOST_AUTO_TEST_CASE(a_kernel_is_kept_for_its_own_card, *precondition(has_compil
     BOOST_TEST(compiler_problem() == "none was not found");
     BOOST_TEST((code_of(small_kernel(), 90).value().image == first.image));
     BOOST_TEST(!code_of(small_kernel(), 75));
+}
+
+BOOST_AUTO_TEST_CASE(a_missing_compiler_is_named_once, *precondition(has_cuda))
+{
+    const environment_variable absent("GPUDSP_NVRTC", "libabsent.so");
+    const std::ostringstream said;
+    std::streambuf* const errors = std::cerr.rdbuf(said.rdbuf());
+    const bool has_code = code_of(small_kernel(), 90) || code_of(small_kernel(), 75);
+    std::cerr.rdbuf(errors);
+    BOOST_TEST(!has_code);
+    const std::regex line(".*libabsent.so was not found.*install the NVRTC.*\n");
+    BOOST_TEST(std::regex_match(said.str(), line), said.str());
 }
 
 BOOST_AUTO_TEST_CASE(a_damaged_or_unwritable_cache_only_costs_time,
