@@ -26,6 +26,7 @@ set(CPACK_PACKAGE_DESCRIPTION
     "Welch PSD, channelizer, tuner, demodulator, FFTs, interference flagger and a live spectrum
 analyzer, for GNU Radio Companion, Python and C++. Without a GPU they use the CPU.")
 set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION hamradio)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

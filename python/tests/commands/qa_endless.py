@@ -126,7 +126,8 @@ class ZeroMq(ResultCase):
     def test_silence_is_reported(self):
         address = publisher(self, SAMPLES[:0])
         process = self.launch("scan", address, *RAW, "--out", self.out)
-        line = next(line for line in process.stderr if b"warning" in line)
+        warnings = (line for line in process.stderr if b"warning" in line)
+        line = next(line for line in warnings if b"no pictures" not in line)
         self.assertIn(b"no samples are coming", line)
         self.assert_interrupted(process)
 

@@ -36,7 +36,10 @@ class Faults(CommandCase):
             timeout=qa.WAIT_SECONDS,
         )
         self.assertEqual((done.returncode, done.stdout), (1, ""))
-        self.assertRegex(done.stderr, rf"\Agpudsp: error: .*{pattern}.*\n\Z")
+        without_matplotlib = r"(gpudsp: warning: no pictures.*\n)?"
+        self.assertRegex(
+            done.stderr, rf"\A{without_matplotlib}gpudsp: error: .*{pattern}.*\n\Z"
+        )
         self.assertEqual(self.results(), [])
 
     def test_device_fault_in_mid_stream(self):
