@@ -10,6 +10,7 @@ from unittest import mock
 
 from gnuradio import gr_unittest
 from gnuradio.gpudsp.commands import scan
+from gnuradio.gpudsp.commands.output import Pictures
 from gnuradio.gpudsp.sources.recorded import File
 from gnuradio.gpudsp.splitting.files import Drafts
 
@@ -104,7 +105,7 @@ class Faults(CommandCase):
             command = ["scan", self.recording, "--out", self.out, "--flag"]
             self.assertEqual(run(*command)[0], 0)
             earlier = {path: path.read_bytes() for path in self.out.iterdir()}
-            with with_little_room(scan, "_write_pictures"):
+            with with_little_room(Pictures, "draw"):
                 again = [*command, "--nfft", "512"]
                 self.assert_fails(again, "cannot write.*spectrum.png: File too large")
             self.assertEqual(
