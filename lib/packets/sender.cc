@@ -5,7 +5,7 @@
 #include "common/fault_keeper.h"
 #include "common/samples.h"
 #include "packets/difi.h"
-#include "packets/udp.h"
+#include "packets/send_batch.h"
 #include "source/throttle.h"
 #include "stream/tags.h"
 
@@ -16,7 +16,8 @@
 namespace gr::gpudsp::packets {
 namespace {
 
-constexpr std::size_t send_batch = 64;
+/// A second, from which sending each alone would take half of a core.
+constexpr double many_packets = 1e5;
 constexpr double context_seconds = 0.1;
 constexpr double longest_packet_seconds = 0.02;
 /// A radio's rx_time is its host's clock, which wavers by less.
@@ -34,7 +35,7 @@ public:
           d_socket(given.address, given.interface),
           d_writer(in_range("stream_id", given.stream_id, 0, UINT32_MAX),
                    int(in_range("bits", given.bits, 4, 16))),
-          d_slots(send_batch * d_slot_bytes),
+          d_batch(d_socket, d_slot_bytes),
           d_parts(2 * d_writer.samples_in(d_slot_bytes)),
           d_shorts(given.input == sample_type::ci16 && given.bits == 16 ? d_parts.size()
                                                                         : 0),
@@ -45,6 +46,7 @@ public:
     }
 
     std::uint64_t packets() const override { return d_packets; }
+    std::uint64_t slips() const override { return d_throttle.slips(); }
     std::string error() const override { return d_fault.text(); }
 
     bool start() override
@@ -162,41 +164,24 @@ private:
         if (d_filled == 0) {
             return;
         }
-        if (d_sizes.size() + 2 > send_batch) {
+        if (d_batch.size() + 2 > send_batch::capacity) {
             flush();
         }
         if (d_has_changed || double(d_since_context) >= context_seconds * d_rate) {
-            d_sizes.push_back(d_writer.write_context(next_slot(), d_freq, d_has_changed));
+            d_batch.add(d_writer.write_context(d_batch.next(), d_freq, d_has_changed));
             d_has_changed = false;
             d_since_context = 0;
         }
-        d_sizes.push_back(
-            d_shorts.empty()
-                ? d_writer.write_data(next_slot(), d_parts.data(), d_filled)
-                : d_writer.write_data(next_slot(), d_shorts.data(), d_filled));
+        d_batch.add(d_shorts.empty()
+                        ? d_writer.write_data(d_batch.next(), d_parts.data(), d_filled)
+                        : d_writer.write_data(d_batch.next(), d_shorts.data(), d_filled));
         d_since_context += std::exchange(d_filled, 0);
     }
 
-    std::uint8_t* next_slot() { return &d_slots[d_sizes.size() * d_slot_bytes]; }
-
     void flush()
     {
-        std::array<iovec, send_batch> places{};
-        std::array<mmsghdr, send_batch> messages{};
-        const std::size_t count = d_sizes.size();
-        for (std::size_t i = 0; i < count; ++i) {
-            places[i] = { &d_slots[i * d_slot_bytes], d_sizes[i] };
-            messages[i].msg_hdr = {
-                d_socket.address(), d_socket.address_bytes(), &places[i], 1, nullptr, 0, 0
-            };
-        }
-        d_sizes.clear();
-        for (std::size_t done = 0; done < count;) {
-            const int sent =
-                sendmmsg(d_socket.descriptor(), &messages[done], count - done, 0);
-            d_socket.check(sent >= 0 || errno == EINTR);
-            done += std::max(sent, 0);
-        }
+        const std::size_t count = d_batch.size();
+        d_batch.send(d_rate >= many_packets * double(d_packet_samples));
         d_packets += count;
     }
 
@@ -205,8 +190,7 @@ private:
     udp_socket d_socket;
     difi_writer d_writer;
     source::throttle d_throttle;
-    std::vector<std::uint8_t> d_slots;
-    std::vector<std::size_t> d_sizes; ///< of the packets there
+    send_batch d_batch;
 
     std::vector<float> d_parts;         ///< of the next packet
     std::vector<std::int16_t> d_shorts; ///< in their place, if they are sent as they are

@@ -31,6 +31,8 @@ public:
     static sptr make(const sender_options& given);
 
     virtual std::uint64_t packets() const = 0;
+    /// How often it fell so far behind that it did not make up for it.
+    virtual std::uint64_t slips() const = 0;
     /// The fault on which it ended; empty if there was none.
     virtual std::string error() const = 0;
 };

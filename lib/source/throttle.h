@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <thread>
@@ -27,6 +28,7 @@ public:
         std::this_thread::sleep_for(std::min(step, seconds(double(most) / d_rate)) -
                                     (clock::now() - d_time));
         if (due() > std::max(longest_lag * d_rate, 2.0)) {
+            ++d_slips;
             restart();
         }
         const std::int64_t count = std::min(most, std::int64_t(due()));
@@ -38,8 +40,11 @@ public:
 
     void advance(std::int64_t samples) { d_time += seconds(double(samples) / d_rate); }
     void restart() { d_time = clock::now(); }
+    /// How often a lag was not made up. Any thread may ask.
+    std::uint64_t slips() const { return d_slips; }
 
 private:
+    std::atomic<std::uint64_t> d_slips = 0;
     double d_rate = 0;
     std::chrono::time_point<clock, seconds> d_time; ///< of the next sample
 };

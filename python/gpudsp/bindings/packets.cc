@@ -120,6 +120,7 @@ GPUDSP_BINDING(packets)
     sync_class<packets::sender>(module, "packet_sender")
         .def(py::init(&make_sender))
         .def("packets", &packets::sender::packets)
+        .def("slips", &packets::sender::slips)
         .def("error", &error_text<packets::sender>);
 }
 

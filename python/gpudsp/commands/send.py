@@ -6,6 +6,7 @@ no authentication. A pipe, a radio or a stream is sent until --seconds or Ctrl-C
 """
 
 import argparse
+import logging
 from contextlib import closing
 
 from .. import flag_types
@@ -19,6 +20,8 @@ from .output import progress_bar
 from .source import add_source, open_given
 
 _LIVE_PACE = 1.001  # a radio's clock may be faster than this machine's
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +73,19 @@ def run(args: argparse.Namespace) -> None:
             f"{show(2 * bits * source.rate, 'bit/s', 3)}",
             flush=True,
         )
-        run_paths(source, [[sender]], lambda: progress(source.position()))
+        may_warn = source.duration is not None  # any other source sets the pace itself
+
+        def tick() -> None:
+            nonlocal may_warn
+            progress(source.position())
+            if may_warn and sender.slips():
+                may_warn = False
+                log.warning(
+                    "it has fallen behind, and plays slower than its rate; a larger "
+                    "--packet-bytes may help"
+                )
+
+        run_paths(source, [[sender]], tick)
     print(f"sent {sender.packets()} packets")
 
 

@@ -14,7 +14,7 @@ from gnuradio import gpudsp, gr_unittest
 
 from tests import support as qa
 from tests.support import packets as pk
-from tests.support.commands import CommandCase, run
+from tests.support.commands import PROGRAM, CommandCase, run
 
 PARTS = pk.random_parts(5001)
 AS_IT_IS = "--mode", "iq", "--at", "1.95G", "--out-rate", "1M"
@@ -87,6 +87,25 @@ class Send(CommandCase):
             self.assertEqual(
                 int.from_bytes(datagrams[0][place : place + 8], "big"), hertz * 2**20
             )
+
+    def test_runs_of_a_fast_stream_arrive_as_single_packets(self):
+        PARTS.astype("<i2").tofile(source := self.folder / "x.ci16")
+        flags = "--format", "ci16", "--rate", "100M", "--packet-bytes", "228"
+        _, *data = self.sent(source, *flags)
+        self.assertEqual([len(each) for each in data], [228] * 100 + [32])
+        self.assertEqual(b"".join(d[28:] for d in data), PARTS.astype(">i2").tobytes())
+
+    def test_it_says_when_it_cannot_keep_the_rate(self):
+        PARTS.astype("<i2").tofile(source := self.folder / "x.ci16")
+        flags = "--format", "ci16", "--rate", "900G", "--loop"
+        with socket.socket(type=socket.SOCK_DGRAM) as far:
+            far.bind(("127.0.0.1", 0))
+            address = f"udp://127.0.0.1:{far.getsockname()[1]}"
+            command = [*PROGRAM, "send", source, address, *flags]
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sender:
+                line = sender.stderr.readline()
+                sender.kill()
+        self.assertIn("plays slower than its rate", line)
 
     @pk.needs_pcap
     def test_retunes_gaps_and_packed_samples_come_back(self):

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
@@ -130,6 +131,16 @@ class InANamespace(qa.TestCase):
             self.assertTrue(
                 group.startswith("[") or (len(c), apart.dropped_packets()) == (12_000, 0)
             )
+
+    def test_a_fast_stream_of_packets_too_large_for_the_link_goes_in_fragments(self):
+        address = "udp://239.1.2.3:4991"
+        source = source_at(address, interface="one")
+        flags = "--rate", "100M", "--packet-bytes", "2028", "--send-interface", "one"
+        with NamedTemporaryFile(suffix=".ci16") as file, pk.running(source) as sink:
+            PARTS.astype("<i2").tofile(file.name)
+            self.assertEqual(run("send", file.name, address, *flags)[0], 0)
+            qa.wait_until(lambda: len(sink) == len(PARTS), "the samples")
+        np.testing.assert_array_equal(sink.items, PARTS)
 
     def test_ipv6_takes_no_ipv4(self):
         source = source_at("udp://[::]:0")
