@@ -149,11 +149,11 @@ def run(args: argparse.Namespace) -> None:
     station = Station("udp://127.0.0.1:0", band, args.device)
     window = None
     if args.window:
+        analyzer = gpudsp.spectrum_sink(band.rate, input="ci16", device=args.device)
+        station.connect(station.source, analyzer)
         from PyQt5 import QtCore, QtWidgets
 
         application = QtWidgets.QApplication(["station"])
-        analyzer = gpudsp.spectrum_sink(band.rate, input="ci16", device=args.device)
-        station.connect(station.source, analyzer)
         window = analyzer.qwidget()
         window.resize(1280, 720)
         window.show()
