@@ -22,18 +22,19 @@ import signal, sys, threading
 from gnuradio import gr
 from gnuradio.gpudsp import commands
 
-def watch(name):
-    method = getattr(gr.top_block, name)
+def watch(name, owner, attribute):
+    method = getattr(owner, attribute)
     def watched(graph):
         method(graph)
         if name != "stop":
             print("did", name, flush=True)
         if name in sys.argv[1]:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-    setattr(gr.top_block, name, watched)
+    setattr(owner, attribute, watched)
 
 for name in ("start", "stop", "wait"):
-    watch(name)
+    watch(name, gr.top_block, name)
+watch("wait", gr, "top_block_wait_unlocked")
 sys.exit(commands.main(sys.argv[2:]))
 """
 
