@@ -6,6 +6,7 @@ import json
 import re
 import wave
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 from ..sources.busy_band import BURSTS, BURSTS_EDGES, NOISE_DB, BusyBand
 from .inputs import CARRIER_DB, CARRIERS, FIL_CHANNELS, Filterbank, Samples
 
+_CLEAR_DB = 10.0
+_EDGE_AND_SNR = itemgetter("core:freq_lower_edge", "gpudsp:snr_db")
 _OUTPUTS = 64  # of a channel, that are computed
 
 
@@ -56,27 +59,36 @@ def annotations(meta: Path) -> list[dict[str, Any]]:
     return list(json.loads(meta.read_bytes())["annotations"])
 
 
-def _bursts(file: Samples, samples: int, edges: Iterable[Sequence[float]]) -> None:
-    """One that is found in two parts counts by the wider."""
+def _bursts(file: Samples, samples: int, events: Iterable[Sequence[float]]) -> None:
+    """Events are seconds, a lower edge and an SNR. A burst may be found in parts."""
     if file.band and samples >= file.lengths.unit:
         least, most = (edge * file.rate for edge in BURSTS_EDGES)
-        wide = (low + high for low, high in edges if high - low > file.rate / 100)
-        found = sum(least < twice / 2 < most for twice in wide)
-        expected = BURSTS * samples / file.rate
-        require("the count of bursts", found, expected, expected / 50)
+        found = {
+            round(start * BURSTS)
+            for start, low, snr in events
+            if least - file.rate / 200 < low < most and snr > _CLEAR_DB
+        }
+        require("the count of bursts", len(found), round(BURSTS * samples / file.rate))
 
 
 def annotated_bursts(file: Samples, samples: int, folder: Path) -> None:
-    events = (e for meta in folder.glob("*.sigmf-meta") for e in annotations(meta))
-    edges = [(e["core:freq_lower_edge"], e["core:freq_upper_edge"]) for e in events]
-    _bursts(file, samples, edges)
+    events = annotations(folder / "events.sigmf-meta")
+    found = ((e["core:sample_start"] / file.rate, *_EDGE_AND_SNR(e)) for e in events)
+    _bursts(file, samples, found)
+
+
+def extracted_bursts(file: Samples, samples: int, folder: Path) -> None:
+    found = (
+        (float(meta.name.partition("s_")[0]), *_EDGE_AND_SNR(*annotations(meta)))
+        for meta in folder.glob("*.sigmf-meta")
+    )
+    _bursts(file, samples, found)
 
 
 def logged_bursts(file: Samples, samples: int, folder: Path) -> None:
     logs = (path.read_bytes().splitlines() for path in folder.glob("events-*.jsonl"))
-    events = [json.loads(line) for lines in logs for line in lines]
-    ended = [(e["low_hz"], e["high_hz"]) for e in events if not e.get("ongoing")]
-    _bursts(file, samples, ended)
+    events = (json.loads(line) for lines in logs for line in lines)
+    _bursts(file, samples, map(itemgetter("start_s", "low_hz", "snr_db"), events))
 
 
 def channels(

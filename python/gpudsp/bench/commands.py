@@ -168,9 +168,9 @@ def cases(args: argparse.Namespace) -> Iterator[Case]:
         on_samples = sweep.on_samples
         yield "scan", partial(on_samples, Jobs.scan, Jobs.stock_psd)
         yield "scan/scipy", partial(on_samples, Jobs.scan, Jobs.scipy_psd)
-        yield "scan/flag", partial(on_samples, Jobs.scan_flag)
-        yield "split", partial(on_samples, Jobs.split, Jobs.stock_split)
         yield "receive", partial(on_samples, Jobs.receive, Jobs.stock_receive)
+        yield "split", partial(on_samples, Jobs.split, Jobs.stock_split)
+        yield "scan/flag", partial(on_samples, Jobs.scan_flag)
         yield "extract", partial(on_samples, Jobs.extract)
         yield "monitor", partial(on_samples, Jobs.monitor)
         yield "send", sweep.send

@@ -127,7 +127,7 @@ class Jobs:
 
     def extract(self, device: str) -> Job:
         def check(samples: int, out: Path) -> None:
-            checks.annotated_bursts(self.file, samples, out)
+            checks.extracted_bursts(self.file, samples, out)
 
         # The band's calls are too long for that buffer, and its bursts fit.
         text = "extract --buffer 50ms" if self.file.band else "extract"

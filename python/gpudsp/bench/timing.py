@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..quantities import show
 from . import Row, stopwatch
 
 SCALE = 10  # of the whole input, in units
@@ -87,6 +86,11 @@ def further_rate(short: Run, long: Run) -> float | None:
     return (long.items - short.items) / seconds if seconds > short.seconds / 10 else None
 
 
+def _without_start(short: Run, long: Run) -> str:
+    rate = further_rate(short, long)
+    return f"; {rate / 1e9:.3g} G/s without the start" if rate else ""
+
+
 def whole_seconds(start: Run, long: Run, items: int) -> float:
     """For more items than were run: the start counts once, and only the rest grows."""
     each = max(long.seconds - start.seconds, 0) / (long.items - start.items)
@@ -111,10 +115,8 @@ class Comparison:
     def row(self, peer: Job | None) -> Row:
         """With no peer, the baseline is real time."""
         short, long = self._runs
-        rate = further_rate(short, long)
-        note = f"{self.job.title}\n1x: {short}; {SCALE}x, {show(long.items, '', 3)}"
-        note = f"{note.rstrip()} items: {long}"
-        note += f"; {show(rate, 'items/s', 3)} without its start" if rate else ""
+        note = f"{self.job.title}, on {long.items:,} items at {SCALE}x"
+        note += f"\nours: 1x {short}; {SCALE}x {long}{_without_start(short, long)}"
         more = {"command": self.job.title, "runs": [short._asdict(), long._asdict()]}
         ours = long.items / long.seconds
         if not peer:
@@ -122,7 +124,8 @@ class Comparison:
         start, stretch = self._time_peer(peer)
         seconds = whole_seconds(start, stretch, long.items)
         units = stretch.items // short.items
-        note += f"\npeer's start: {start.seconds:.2f} s; {units}x: {stretch}"
+        note += f"\npeer: start {start.seconds:.2f} s; {units}x {stretch}"
+        note += _without_start(start, stretch)
         note += f"; so {seconds:.1f} s for {SCALE}x" * (units < SCALE)
         more["baseline_runs"] = [start._asdict(), stretch._asdict()]
         return Row(ours, peer.title, long.items / seconds, note, more)
