@@ -46,6 +46,7 @@ private:
     using band_set = std::uint64_t;
 
     // In dB for each 64th of the whole band.
+    static constexpr float level_slope = 0.5F;
     static constexpr float steepest = 1.5F;
     static constexpr float steepest_at_edge = 3; ///< where filters roll off
     static constexpr float hidden_drift = 0.05F; ///< of the floor under a signal
@@ -77,6 +78,8 @@ private:
 
     GPUDSP_INLINE band_set free_bands()
     {
+        drop_skirt(0, 1);
+        drop_skirt(d_count - 1, -1);
         drop_notches();
         const band_set all = d_usable;
         // A tenth is free. Less than that is the foot of a filter's skirt.
@@ -93,6 +96,23 @@ private:
         d_usable = all;
         const band_set free = walk(1) & walk(-1);
         return free != 0 ? free : all;
+    }
+
+    /// A filter's skirt that is too steep to follow, in the outer 16th. A walk that began
+    /// at its foot would take the pass band for a signal.
+    GPUDSP_INLINE void drop_skirt(int band, int way)
+    {
+        band_set skirt = 0;
+        bool is_steep = false;
+        for (int n = 0; n < d_count / 16 && has(d_usable, band); ++n, band += way) {
+            const float rise = d_db[band + way] - d_db[band];
+            if (!has(d_usable, band + way) || rise <= allowed(level_slope)) {
+                break;
+            }
+            skirt |= bit(band);
+            is_steep = is_steep || rise > allowed(steepest_at_edge);
+        }
+        d_usable &= is_steep ? ~skirt : ~band_set(0);
     }
 
     /// A few narrow dips, as from a filter for DC. Many are the gaps between signals.
@@ -122,7 +142,7 @@ private:
         for (int band = 0; band < d_count; ++band) {
             const auto is_level = [&](int other) {
                 return has(free, other) &&
-                       fabsf(d_db[other] - d_db[band]) < allowed(0.5F);
+                       fabsf(d_db[other] - d_db[band]) < allowed(level_slope);
             };
             const bool is_lone = !has(free, band - 1) && !has(free, band + 1) &&
                                  has(d_usable, band - 1) && has(d_usable, band + 1);

@@ -80,6 +80,17 @@ class Boxes(qa.TestCase):
         for scale in (1e-25, 1e20, slope, slope[::-1]):
             self.assert_found((0, 1500, 30, 33, 3), (70, 90, 450, 470, 3), scale=scale)
 
+    def test_a_filter_s_steep_edges_are_no_signal(self):
+        box = (700, 740, 200, 240, 10)
+        spectra = drawn(box)
+        turn = np.exp(2j * np.pi * np.fft.fftshift(np.fft.fftfreq(spectra.shape[1])))
+        for pole in np.linspace(0.8, 0.94, 15):
+            with self.subTest(pole=pole):
+                gain = np.abs((1 + turn) / (1 + pole * turn)) ** 2
+                found = self.find(np.float32(spectra * gain))
+                self.assertEqual(len(found), 1, found)
+                np.testing.assert_allclose(found[0], box[:4], 0, 1)
+
     def test_a_step_of_the_gain_is_no_signal(self):
         for gain in (0.3, 3):
             spectra = drawn((0, 1500, 30, 33, 9))
