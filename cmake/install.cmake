@@ -9,6 +9,12 @@ install(DIRECTORY examples/
 install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC PATTERN figures EXCLUDE)
+# For the manual's links.
+set(examples_link ${PROJECT_BINARY_DIR}/CMakeFiles/examples)
+file(RELATIVE_PATH to_examples
+    ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/gnuradio/examples/gpudsp)
+file(CREATE_LINK ${to_examples} ${examples_link} SYMBOLIC)
+install(FILES ${examples_link} TYPE DOC)
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-gpudsp)

@@ -5,7 +5,7 @@ gpudsp_ask_python(next_python "f'3.{sys.version_info.minor + 1}~'")
 set(depends gnuradio "python3 (>= ${GPUDSP_PYTHON_VERSION})" "python3 (<< ${next_python})"
     python3-numpy python3-tqdm)
 set(recommends python3-matplotlib python3-pyqt5 python3-pyqtgraph python3-scipy
-    python3-soundfile python3-zmq fonts-dejavu-core)
+    python3-soundfile python3-zmq fonts-dejavu-core gir1.2-gtk-3.0) # the last for GRC
 
 # cuFFT and NVRTC are loaded at run time. NVIDIA's own installer makes no package of them.
 function(gpudsp_add_owner packages library)
@@ -32,6 +32,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION hamradio)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gnuradio-dev, gir1.2-gtk-3.0, soapysdr-module-all")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gnuradio-dev, soapysdr-module-all")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/prerm)
 include(CPack)
