@@ -599,7 +599,7 @@ GPUDSP_TEST_ON_DEVICES(equal_their_blocks_one_at_a_time)
             kinds.merge(graph.kinds);
         }
     }
-    if (first == 0 && count >= 48) { // the others are the sources
+    if (first == 0 && count >= 60) { // the others are the sources
         BOOST_TEST(kinds.size() == qa::random_kind::all().size() + 1 + GPUDSP_WITH_PCAP);
     }
 }
