@@ -13,6 +13,7 @@ qa::random_block random_block(qa::random_choices& draw, const qa::random_place& 
     }
     auto given = qa::options_of<tuner>(at.common);
     given.samp_rate = 1e6;
+    given.freq_tag = ""; // a tuner before it tags a retune, and blocks alone get no tags
     given.out_rate = draw.one_of({ 62.5e3, 125e3, 375e3, 1.25e6 });
     given.output = draw.one_in(2) ? channel_output::streams : channel_output::vector;
     const bool is_wide = given.output == channel_output::vector && given.out_rate < 2e5;
