@@ -60,6 +60,15 @@ class _Run:
         self.analyzer = Analyzer(self.band.rate, input="ci16", device=args.device)
         self.station.connect(self.station.source, self.analyzer)
         self.segments = 0
+        station = self.station
+        self._readers = (
+            station.psd,
+            station.spectrometer,
+            station.tuner,
+            self.analyzer.sink,
+        )
+        self._most_behind = np.zeros(len(self._readers))  # in samples
+        self._losses: dict[int, float] = {}  # each total, and when it was first seen
 
     def follow(self, samples: float, sender: subprocess.Popen[bytes]) -> Any:
         """Take results until so many have come. Gives the time, CPU time and samples."""
@@ -71,28 +80,46 @@ class _Run:
 
     def drain(self) -> int:
         """Wait until every reader has had all the samples, and give their number."""
-        station, counts = self.station, []
-        readers = station.psd, station.spectrometer, station.tuner, self.analyzer.sink
+        counts: list[int] = []
         for _ in range(int(_DRAIN_SECONDS / _FRAME_SECONDS)):
-            self._take()
-            counts += [station.source.nitems_written(0), *(r.items_in() for r in readers)]
+            counts += self._take()
             if len(counts) >= 50 and len(set(counts[-50:])) == 1:
-                return int(counts[-1])
+                return counts[-1]
         raise RuntimeError(f"the source and its readers have counted {counts[-5:]}")
 
-    def _take(self) -> None:
+    def lags(self) -> str:
+        """How near each reader has come to holding the source up."""
+        seconds = self._most_behind / self.band.rate
+        lags = (
+            f"{r.name()} {s:.2f}" for r, s in zip(self._readers, seconds, strict=True)
+        )
+        return f"most seconds behind, of {self.example.SLACK_SECONDS}: {', '.join(lags)}"
+
+    def _take(self) -> list[int]:
+        """Gives the counts of the source and of its readers."""
         time.sleep(_FRAME_SECONDS)
         self.station.report()
         if problem := self.analyzer.status().problem:
             raise RuntimeError(problem)
         if frame := self.analyzer.take():
             self.segments += frame.segments
+        source = self.station.source
+        given, read = source.nitems_written(0), [r.items_in() for r in self._readers]
+        self._most_behind = np.maximum(self._most_behind, given - np.array(read, float))
+        if lost := source.lost_samples():
+            self._losses.setdefault(lost, round(given / self.band.rate, 1))
+        return [given, *read]
 
     def check(self, samples: int, device: str) -> None:
         """Hold each branch's results to what the band has."""
         station, band, settings = self.station, self.band, self.analyzer.settings()
         seconds, channels = samples / band.rate, len(band.tones)
-        _require("samples lost", station.source.lost_samples(), 0, 0)
+        if self._losses:
+            raise RuntimeError(
+                f"{max(self._losses)} samples were lost, at "
+                f"{sorted(set(self._losses.values()))[:20]} s; the socket dropped "
+                f"{station.source.socket_drops()} packets; {self.lags()}"
+            )
         uploaded = sum(b.bytes_uploaded() for b in (*station.engines, self.analyzer.sink))
         once = 0 if device == "cpu" else 4 * samples
         _require("bytes uploaded", uploaded, once - 4 * band.rate / 100, once)
@@ -129,7 +156,7 @@ def _measure(args: argparse.Namespace) -> Row:
     note = (
         f"{len(run.band.tones)} channels for {samples / rate:.0f} s, on "
         f"{cpu / elapsed:.1f} cores: no sample lost, {station.signals} signals, "
-        f"{station.tally.calls} calls\n"
+        f"{station.tally.calls} calls\n{run.lags()}\n"
         f"MiB after a tenth, half and all of it: {host} on the host, {card} on the card"
     )
     more = {"samples": samples, "host_mib": host, "card_mib": card}
