@@ -2,6 +2,7 @@
 // Flowgraphs of several blocks, whose samples should cross the bus once.
 
 #include "cases.h"
+#include "common/arguments.h"
 #include "common/samples.h"
 #include "cuda/discovery.h"
 #include "flowgraph.h"
@@ -140,15 +141,25 @@ void chain_cases(card& device, report& results)
     }
 }
 
+std::int64_t soak_bits = 38;
+
+void add_endurance_flags(flags::options_description& known)
+{
+    known.add_options()("log2-samples",
+                        flags::value(&soak_bits)->default_value(soak_bits),
+                        "of the long stream");
+}
+
 void endurance_cases(card& device, report& results)
 {
+    in_range("log2-samples", soak_bits, 0, 60);
     if (!device.is_gpu()) {
         throw std::runtime_error("the endurance cases need a GPU");
     }
     if (const std::string name = "endurance/soak"; results.wants(name)) {
         const flowgraph_result run =
             chain_blocks(device, sample_type::ci8)
-                .run(name, feed::once, true, true, (1ULL << 40) + 1);
+                .run(name, feed::once, true, true, (1ULL << soak_bits) + 1);
         results.add({ name, run.rate, "pinned upload", device.upload_rate() / 2 });
         std::printf("%s: exact counts over %llu samples\n",
                     name.c_str(),
@@ -169,8 +180,10 @@ void endurance_cases(card& device, report& results)
 }
 
 const cases of_chains(chain_cases);
-const sweep
-    of_endurance("endurance", "a long stream, and 200 short ones", endurance_cases);
+const sweep of_endurance("endurance",
+                         "a long stream, and 200 short ones",
+                         endurance_cases,
+                         add_endurance_flags);
 
 } // namespace
 } // namespace gr::gpudsp::bench
