@@ -13,9 +13,16 @@ from tests import support as qa
 
 KNOWN = {
     "gr": "WORK_DONE hier_block2 io_signature sync_block top_block version "
-    "top_block_wait_unlocked",
+    "top_block_wait_unlocked TPP_DONT",
+    "analog": "pwr_squelch_cc quadrature_demod_cf",
     "audio": "sink",
-    "blocks": "complex_to_real file_descriptor_sink head probe_signal_vf",
+    "blocks": "complex_to_real file_descriptor_sink head probe_signal_vf FORMAT_PCM_16 "
+    "FORMAT_WAV add_const_ff complex_to_mag_squared file_sink file_source integrate_ff "
+    "interleaved_char_to_complex interleaved_short_to_complex multiply_const_ff skiphead "
+    "stream_to_streams stream_to_vector uchar_to_float vector_sink_f vector_source_f "
+    "wavfile_sink",
+    "filter": "fir_filter_ccf fir_filter_fff firdes freq_xlating_fir_filter_ccf "
+    "pfb_channelizer_ccf",
     "pmt": "to_python",
 }
 KNOWN_METHODS = """
@@ -23,9 +30,9 @@ KNOWN_METHODS = """
     message_port_register_hier_out message_port_register_in message_port_register_out
     nitems_read output_signature set_max_output_buffer set_min_output_buffer
     set_msg_handler set_output_multiple to_hier_block2 connect disconnect disconnect_all
-    start stop name history finished nitems_written detail
+    start stop name history finished nitems_written detail set_tag_propagation_policy
 """
-MODULES = {"analog", "filter", "network", "qtgui", "soapy", "zeromq", *KNOWN}
+MODULES = {"network", "qtgui", "soapy", "zeromq", *KNOWN}
 
 
 def attributes():
