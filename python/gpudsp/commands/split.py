@@ -67,8 +67,8 @@ def run(args: argparse.Namespace) -> None:
         device=arguments.device(args),
     )
     with closing(open_given(args)) as source, progress_bar(source) as progress:
-        at = flags.frequencies_at(args, Band(source.rate, source.centre))
-        plan = replace(plan, frequencies=at)
+        band = Band(source.rate, source.centre, bare_units=("", "m"))
+        plan = replace(plan, frequencies=flags.frequencies_at(args, band))
         prepare_folder(args.out)
         result = split(source, plan, args.out, args.force, progress)
     # Print last, so that a closed standard output costs no result.

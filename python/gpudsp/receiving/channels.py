@@ -73,14 +73,15 @@ class Band:
 
     rate: float
     centre: float | None
+    bare_units: tuple[str, ...] = ("m", "")  # MHz, and else Hz
 
     def holds(self, frequency: float) -> bool:
         """Whether a channel can be tuned there."""
         return abs(frequency - (self.centre or 0)) <= self.rate / 2
 
     def frequency(self, text: str, unit: str = "", may_group: bool = True) -> float:
-        """A number with no unit is in MHz if that lies in the band, and else in Hz."""
-        found = _resolve(text, unit, ("m", ""), self.holds, may_group)
+        """A number with no unit has the first of `bare_units` that lies in the band."""
+        found = _resolve(text, unit, self.bare_units, self.holds, may_group)
         if found is None:
             low, high = ((self.centre or 0) + side * self.rate / 2 for side in (-1, 1))
             raise ValueError(

@@ -100,6 +100,7 @@ class Results(SplitCase):
             ("--select -4--3", [12, 13]),
             ("--at 868.3M,869.2M --freq 869M --select 1", [1, 2, 9]),
             ("--at 868.3,869200000 --freq 869M", [2, 9]),
+            ("--at 0.3 --freq 0", [0]),
             ("--at -100.5k,800k --freq 0", [8, 15]),
         ]:
             self.split(f"--channels 16 {flags}")
