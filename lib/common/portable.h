@@ -41,8 +41,8 @@
 #endif
 
 // Has that second build cover all that the function calls. Clang refuses the two
-// together.
-#ifdef __clang__
+// together, and with the address sanitizer's checks GCC takes many minutes over it.
+#if defined(__clang__) || defined(__SANITIZE_ADDRESS__)
 #define GPUDSP_WITH_CALLEES
 #else
 #define GPUDSP_WITH_CALLEES __attribute__((flatten))
