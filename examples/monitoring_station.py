@@ -12,6 +12,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -120,9 +121,10 @@ class Station(gr.top_block):
 @contextmanager
 def playing(band: BusyBand, station: Station) -> Iterator[subprocess.Popen[bytes]]:
     """Run the station, and give the process that sends to it."""
-    with os.fdopen(os.memfd_create("band")) as file:  # no disk can hold this one up
-        band.write(path := f"/proc/{os.getpid()}/fd/{file.fileno()}")
-        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", path, "--loop"]
+    with tempfile.NamedTemporaryFile(suffix=".ci16") as file:
+        band.write(file.name)
+        os.fsync(file.fileno())  # now, and not in the middle of the run
+        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", file.name, "--loop"]
         command += [f"udp://127.0.0.1:{station.source.port()}", "--rate", str(band.rate)]
         command += ["--format", "ci16", "--packet-bytes", "8972"]
         station.start()

@@ -2,6 +2,7 @@
 """Reads any part of a recording into an array."""
 
 import os
+import tempfile
 import threading
 
 import numpy as np
@@ -35,21 +36,24 @@ class RandomAccess:
             raise IndexError(f"samples {start} to {stop} are not among {length}")
         if start == stop:
             return np.empty((0, self._size), np.uint8)
-        # GNU Radio's vector sinks would hand over a list of Python numbers.
-        with os.fdopen(os.memfd_create("samples"), "rb") as memory, self._lock:
+        # GNU Radio's vector sinks would hand over a list of Python numbers, and
+        # conda's Python has no memfd_create.
+        with tempfile.TemporaryFile() as file, self._lock:
             with interrupts.held(), block_errors():
                 self._block.seek(start)
                 graph = gr.top_block()
                 graph.connect(
                     self._block,
                     blocks.head(self._size, stop - start),
-                    blocks.file_descriptor_sink(self._size, os.dup(memory.fileno())),
+                    blocks.file_descriptor_sink(self._size, os.dup(file.fileno())),
                 )
                 graph.start()
                 join(graph)
                 graph.disconnect_all()
-            memory.seek(0)
-            samples = np.fromfile(memory, np.uint8)
+            file.seek(0)
+            samples = np.fromfile(file, np.uint8)
             if len(samples) < (stop - start) * self._size:
-                raise GpudspError(self._block.error() or "out of memory")
+                raise GpudspError(
+                    self._block.error() or f"{tempfile.gettempdir()} is full"
+                )
         return samples.reshape(-1, self._size)

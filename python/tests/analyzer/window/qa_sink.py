@@ -34,9 +34,9 @@ except ImportError as error:
 """
 
 LEFT_RUNNING = """
+from gnuradio import blocks, gpudsp, gr
 from PyQt5.QtCore import QTimer
 from PyQt5.QtWidgets import QApplication
-from gnuradio import blocks, gpudsp, gr
 application, top = QApplication(["x"]), gr.top_block()
 sink = gpudsp.spectrum_sink(1e6, device="cpu")
 top.connect(blocks.null_source(8), sink)
