@@ -145,9 +145,8 @@ std::int64_t soak_bits = 38;
 
 void add_endurance_flags(flags::options_description& known)
 {
-    known.add_options()("log2-samples",
-                        flags::value(&soak_bits)->default_value(soak_bits),
-                        "of the long stream");
+    known.add_options()(
+        "log2-samples", flags::value(&soak_bits), "of the long stream; 38 by default");
 }
 
 void endurance_cases(card& device, report& results)
