@@ -77,6 +77,12 @@ void radio::close()
     }
 }
 
+void radio::pause()
+{
+    const auto lock = lock_device();
+    d_stale = SIZE_MAX;
+}
+
 void radio::resume()
 {
     const auto lock = lock_device();

@@ -42,6 +42,8 @@ public:
         return action(device());
     }
 
+    /// Drops all samples until resume(), which would else pass for the old settings'.
+    void pause();
     /// Streams with the device's present settings, once earlier samples are out of its
     /// buffers. The first sample is tagged with rx_rate, rx_freq, and rx_time by the
     /// computer's clock.

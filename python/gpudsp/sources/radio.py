@@ -129,9 +129,12 @@ class Radio(Stream):
 
     def control(self, name: str, value: float) -> None:
         with self._faults(f"refused that {name}"):
-            refusal = self._set(name, value)
-            self._read_state()
-            self._block.resume()
+            self._block.pause()
+            try:
+                refusal = self._set(name, value)
+                self._read_state()
+            finally:
+                self._block.resume()
         if refusal and not name.startswith("gain"):  # a gain simply stops at its end
             raise GpudspError(refusal)
 

@@ -2,7 +2,9 @@
 """Radios, on a mock driver that has the quirks of the real ones."""
 
 import argparse
+import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from gnuradio import gr_unittest
@@ -70,6 +72,18 @@ class Radios(FeedCase):
         self.assertEqual(
             (status.overflows, status.problem, status.tuner.gain), (0, "", 40)
         )
+
+    def test_no_sample_of_a_slow_retune_passes_for_the_old_tuning(self):
+        def slowly(read_state):
+            time.sleep(0.2)  # as a driver that asks the hardware
+            read_state()
+
+        feed = self.open_with("", "--rate 1M --freq 100.1M")
+        next_frame(feed)
+        feed._source._read_state = partial(slowly, feed._source._read_state)
+        feed.control("frequency", 100.4e6)
+        for frame in frames_until(feed, lambda f: f.center_freq == 100.4e6):
+            self.assert_hears_the_carrier(frame)
 
     def test_a_stretch_takes_controls_and_new_settings(self):
         feed = self.open_with("", "--rate 1M --start 0.2 --seconds 1h")
