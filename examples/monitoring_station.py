@@ -22,6 +22,7 @@ import numpy as np
 import pmt
 from gnuradio import gpudsp, gr
 from gnuradio.gpudsp.sources.busy_band import BANDWIDTH, BusyBand
+from gnuradio.gpudsp.sources.loopback import sending
 from numpy.typing import NDArray
 
 CHANNEL_RATE, AUDIO_RATE = 24_000, 8000
@@ -105,12 +106,15 @@ class Station(gr.top_block):
         self.engines = [self.psd, self.detector, self.spectrometer, self.flagger]
         self.engines += [self.tuner, self.demodulator]
 
-    def report(self) -> str:
-        """A line on how it is doing. A block's fault raises RuntimeError."""
+    def poll(self) -> None:
+        """Count the new signals. A block's fault raises RuntimeError."""
         for block in (self.source, *self.engines):
             if block.error():
                 raise RuntimeError(block.error())
         self.signals += sum(not found.ongoing for found in self.detector.take_signals())
+
+    def report(self) -> str:
+        """A line on how it is doing."""
         return (
             f"{self.psd.items_in() / self.source.samp_rate():6.1f} s: "
             f"{self.signals} signals found, {self.tally.calls} calls heard, "
@@ -124,16 +128,10 @@ def playing(band: BusyBand, station: Station) -> Iterator[subprocess.Popen[bytes
     with tempfile.NamedTemporaryFile(suffix=".ci16") as file:
         band.write(file.name)
         os.fsync(file.fileno())  # now, and not in the middle of the run
-        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", file.name, "--loop"]
-        command += [f"udp://127.0.0.1:{station.source.port()}", "--rate", str(band.rate)]
-        command += ["--format", "ci16", "--packet-bytes", "8972"]
         station.start()
         try:
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sender:
-                try:
-                    yield sender
-                finally:
-                    sender.kill()
+            with sending(file.name, band.rate, station.source.port()) as sender:
+                yield sender
         finally:
             station.stop()
             station.wait()
@@ -180,6 +178,7 @@ def run(args: argparse.Namespace) -> None:
                 break
             if sender.poll() is not None:
                 raise RuntimeError("the sender has ended")
+            station.poll()
             print(station.report(), flush=True)
 
 

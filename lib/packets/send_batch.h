@@ -23,7 +23,7 @@ public:
     void add(std::size_t bytes);
 
     /// Throws std::system_error. With `may_join`, datagrams of one size pass through the
-    /// kernel as one and are parted last, which costs a third as much or less. A capture
+    /// kernel as one and are parted last, which costs under half as much. A capture
     /// on this machine then shows them joined.
     void send(bool may_join);
 

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Noise for the tools that measure speed, from sources that keep up with a GPU."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,13 +12,13 @@ from gnuradio import gr
 from numpy.typing import NDArray
 
 from .sources import packet_source
+from .sources.loopback import sending
 
 POWER = 0.005
 FILE_SAMPLES = 2**27  # several times any CPU's cache
 
 # Each call of a Python source waits for the interpreter, so a fast one needs long calls.
 _GPU_RING, _CPU_RING = 2**25, 2**22
-_PACKET_BYTES = 8972  # a jumbo frame
 _PACE_SECONDS, _REST_SECONDS = 0.005, 0.001
 
 
@@ -82,12 +80,5 @@ def noise_file(input: str = "cf32", samples: int = FILE_SAMPLES) -> Iterator[str
 def packets(rate: float) -> Iterator[Any]:
     """A `packet_source` of ci16, to which `gpudsp send` plays over loopback meanwhile."""
     source = packet_source("udp://127.0.0.1:0", format="ci16", rate=rate)
-    with noise_file("ci16", samples=0) as path:
-        command = [sys.executable, "-m", "gnuradio.gpudsp", "send", path, "--loop"]
-        command += [f"udp://127.0.0.1:{source.port()}", "--rate", str(rate)]
-        command += ["--format", "ci16", "--packet-bytes", str(_PACKET_BYTES)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sender:
-            try:
-                yield source
-            finally:
-                sender.kill()
+    with noise_file("ci16", samples=0) as path, sending(path, rate, source.port()):
+        yield source

@@ -26,6 +26,11 @@ def require(what: str, actual: float, expected: float, tolerance: float = 0) -> 
         raise RuntimeError(f"{what} is {actual:.6g}, and should be {expected:.6g}")
 
 
+def require_within(what: str, actual: float, least: float, most: float) -> None:
+    if not least <= actual <= most:
+        raise RuntimeError(f"{what} is {actual:.6g}, and should be {least:g} to {most:g}")
+
+
 def _welch(x: NDArray[Any], rate: float, nfft: int) -> NDArray[Any]:
     window = np.hanning(nfft + 1)[:-1]
     segments = np.lib.stride_tricks.sliding_window_view(x, nfft)[:: nfft // 2]

@@ -13,6 +13,11 @@ from . import Row
 from .timing import PROGRAM, SCALE, Words
 
 
+def resident_mebibytes(process: int) -> float:
+    pages = Path(f"/proc/{process}/statm").read_bytes().split()[1]
+    return int(pages) * resource.getpagesize() / 2**20
+
+
 def memory(command: Words, flags: Words, seconds: float, folder: Path) -> Row:
     """Resident, after so many seconds and ten times that. `folder` takes its settings."""
     words = [sys.executable, *PROGRAM, *map(str, [*command, *flags])]
@@ -28,8 +33,7 @@ def memory(command: Words, flags: Words, seconds: float, folder: Path) -> Row:
                 try:
                     child.wait(start + moment - time.monotonic())
                 except subprocess.TimeoutExpired:
-                    pages = Path(f"/proc/{child.pid}/statm").read_bytes().split()[1]
-                    sizes[moment] = int(pages) * resource.getpagesize() / 2**20
+                    sizes[moment] = resident_mebibytes(child.pid)
                 else:
                     log.seek(0)
                     raise RuntimeError(log.read().strip().rpartition("\n")[2])

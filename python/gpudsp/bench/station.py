@@ -6,30 +6,33 @@ The baseline is the rate at which the band is sent.
 
 import argparse
 import importlib
-import resource
+import os
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import flag_types, quantities
+from .. import flag_types
 from ..analyzer.processing import Analyzer
 from ..sources import busy_band
 from . import Case, Row
+from .checks import require, require_within
+from .endless import resident_mebibytes
 
 _FRAME_SECONDS = 0.025  # as a window takes them
 _DRAIN_SECONDS = 20
 _LATE_SECONDS = 2  # of signals, that the detector may not have told yet
+_SETTLING_SECONDS = 10  # after which every buffer has been used to its end
+_MOST_GROWTH = 0.05
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the sweep's arguments."""
     parser.add_argument("--seconds", type=flag_types.whole_number(3, 10**6), default=180)
-    parser.add_argument("--rate", type=quantities.parse, help="375M, or 4.8M on a CPU")
+    parser.add_argument("--rate", type=flag_types.rate, help="375M, or 4.8M on a CPU")
     parser.add_argument("--channels", type=int, help="one in 48 kHz, up to 1000")
 
 
@@ -40,15 +43,9 @@ def cases(args: argparse.Namespace) -> Iterator[Case]:
 
 def _mebibytes(device: str) -> tuple[int, int]:
     """This process's on the host, and all that is used on the cards."""
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     cards = subprocess.check_output(query).split() if device.startswith("cuda") else []
-    return pages * resource.getpagesize() >> 20, sum(map(int, cards))
-
-
-def _require(what: str, found: float, least: float, most: float) -> None:
-    if not least <= found <= most:
-        raise RuntimeError(f"{what}: {found:g}, which should be {least:g} to {most:g}")
+    return round(resident_mebibytes(os.getpid())), sum(map(int, cards))
 
 
 class _Run:
@@ -98,7 +95,7 @@ class _Run:
     def _take(self) -> list[int]:
         """Gives the counts of the source and of its readers."""
         time.sleep(_FRAME_SECONDS)
-        self.station.report()
+        self.station.poll()
         if problem := self.analyzer.status().problem:
             raise RuntimeError(problem)
         if frame := self.analyzer.take():
@@ -122,22 +119,21 @@ class _Run:
             )
         uploaded = sum(b.bytes_uploaded() for b in (*station.engines, self.analyzer.sink))
         once = 0 if device == "cpu" else 4 * samples
-        _require("bytes uploaded", uploaded, once - 4 * band.rate / 100, once)
+        require_within("the upload in bytes", uploaded, once - 4 * band.rate / 100, once)
 
         shown = self.segments * settings.nfft * (1 - settings.overlap) / band.rate
-        _require("seconds in the analyzer's frames", shown, seconds - 0.1, seconds)
+        require_within("the time in the analyzer's frames", shown, seconds - 0.1, seconds)
         each = channels + busy_band.BURSTS
         least, most = each * (seconds - _LATE_SECONDS), each * (seconds + 1)
-        _require("signals", station.signals, least, 1.02 * most)
+        require_within("the count of signals", station.signals, least, 1.02 * most)
         calls = station.tally.calls / channels
-        _require("calls on each channel", calls, seconds - 0.5, seconds + 1)
-        spectra = station.spectra.vectors
+        require_within("a channel's count of calls", calls, seconds - 0.5, seconds + 1)
+        level = 10 * np.log10(np.median(station.spectra.vectors))
         noise = band.channel_noise_db - 10 * np.log10(busy_band.BANDWIDTH)
-        level = 10 * np.log10(np.median(spectra))
-        _require("the cleaned spectra's level", level, noise - 1, noise + 1)
-        _require("the share that is flagged", station.tally.flagged, 0.01, 0.5)
+        require("the cleaned spectra's level", level, noise, 1)
+        require_within("the share that is flagged", station.tally.flagged, 0.01, 0.5)
         hertz = np.abs(np.fft.rfft(station.audio.vectors, axis=0)).argmax(0)  # of 1 s
-        _require("channels with a wrong tone", np.sum(abs(hertz - band.tones) > 2), 0, 0)
+        require("the count of wrong tones", np.sum(abs(hertz - band.tones) > 2), 0)
 
 
 def _measure(args: argparse.Namespace) -> Row:
@@ -153,6 +149,10 @@ def _measure(args: argparse.Namespace) -> Row:
         run.check(samples, args.device)
     elapsed, cpu, counted = last - first
     host, card = zip(*memory, strict=True)
+    if args.seconds / 10 >= _SETTLING_SECONDS:
+        for place, sizes in (("host", host), ("card", card)):
+            most = (1 + _MOST_GROWTH) * sizes[0]
+            require_within(f"the MiB on the {place}", max(sizes), 0, most)
     note = (
         f"{len(run.band.tones)} channels for {samples / rate:.0f} s, on "
         f"{cpu / elapsed:.1f} cores: no sample lost, {station.signals} signals, "

@@ -8,7 +8,6 @@ from pathlib import Path
 from .. import interrupts
 from ..drafts import scratch_folder
 from ..errors import GpudspError
-from ..optional import MissingPackage
 from ..sources import Source, run_paths
 from .bank import Settings, audio_banks
 from .channels import Channel
@@ -41,12 +40,8 @@ class Scanner:
             if (each.frequency, each.name) == (wanted.frequency, wanted.name)
         )
         rate = self._banks[number].audio_rate
-        try:
-            speaker = Speaker(rate, sound_device, not self._source.is_endless)
-        except MissingPackage:
-            raise
-        except GpudspError as error:
-            raise GpudspError(f"{error}; --audio-device names another") from None
+        advice = "; --audio-device names another"
+        speaker = Speaker(rate, sound_device, not self._source.is_endless, advice)
         self._speaker = speaker, number, place
 
     def open_channels(self) -> list[Channel]:

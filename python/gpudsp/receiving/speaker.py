@@ -24,10 +24,11 @@ class Speaker:
     """It has a flowgraph of its own, as a sound card's clock is not the radio's.
 
     With `sets_pace`, `play` waits for the card. Otherwise it drops what the card cannot
-    take, so that a live source is never held up.
+    take, so that a live source is never held up. `advice` ends the error for a device
+    that cannot be opened.
     """
 
-    def __init__(self, rate: int, device: str, sets_pace: bool) -> None:
+    def __init__(self, rate: int, device: str, sets_pace: bool, advice: str = "") -> None:
         with optional.AUDIO.needed_for("sound"):
             from gnuradio import audio
         try:
@@ -35,7 +36,7 @@ class Speaker:
         except RuntimeError as error:
             raise GpudspError(
                 f"cannot open the sound device {device or 'default'!r}: "
-                f"{brief(str(error))}"
+                f"{brief(str(error))}{advice}"
             ) from None
         self.rate = rate
         self._piece = max(round(_PIECE_S * rate), 1)
