@@ -2,6 +2,7 @@
 #include "stream/block.h"
 
 #include "demod/options.h"
+#include "stream/messages.h"
 
 namespace gr::gpudsp::demod {
 namespace {
@@ -109,19 +110,18 @@ private:
 
     pmt::pmt_t message_of(const squelch_event& event) const
     {
-        pmt::pmt_t message = pmt::make_dict();
-        const auto add = [&message](const char* key, const pmt::pmt_t& value) {
-            message = pmt::dict_add(message, pmt::intern(key), value);
+        const auto decibels = [](auto power) {
+            return pmt::from_double(10 * std::log10(power));
         };
-        if (!d_shape.floor_channels.empty()) {
-            add("floor_db", pmt::from_double(10 * std::log10(event.floor)));
-        }
-        add("power_db", pmt::from_double(10 * std::log10(event.power)));
-        add("since", pmt::from_uint64(event.since));
-        add("index", pmt::from_uint64(event.index));
-        add("open", pmt::from_bool(event.is_open));
-        add("channel", pmt::from_long(long(event.channel)));
-        return message;
+        return stream::dictionary(
+            { { "power_db", decibels(event.power) },
+              { "since", pmt::from_uint64(event.since) },
+              { "index", pmt::from_uint64(event.index) },
+              { "open", pmt::from_bool(event.is_open) },
+              { "channel", pmt::from_long(long(event.channel)) } },
+            d_shape.floor_channels.empty()
+                ? pmt::make_dict()
+                : stream::dictionary({ { "floor_db", decibels(event.floor) } }));
     }
 
     const layout d_shape;

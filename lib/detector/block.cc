@@ -6,6 +6,7 @@
 #include "detector/options.h"
 #include "detector/tally.h"
 #include "detector/tracker.h"
+#include "stream/messages.h"
 
 namespace gr::gpudsp::detector {
 namespace {
@@ -13,31 +14,22 @@ namespace {
 constexpr std::size_t most_kept_signals = 1 << 20;
 constexpr std::size_t most_kept_channels = 1 << 23;
 
-pmt::pmt_t dictionary(std::initializer_list<std::pair<const char*, pmt::pmt_t>> entries)
-{
-    pmt::pmt_t all = pmt::make_dict();
-    for (const auto& [key, value] : entries) {
-        all = pmt::dict_add(all, pmt::intern(key), value);
-    }
-    return all;
-}
-
 pmt::pmt_t message_of(const detected_signal& found)
 {
-    return dictionary({ { "id", pmt::from_uint64(found.id) },
-                        { "start", pmt::from_uint64(found.start) },
-                        { "length", pmt::from_uint64(found.length) },
-                        { "low", pmt::from_double(found.low) },
-                        { "high", pmt::from_double(found.high) },
-                        { "power", pmt::from_double(found.power) },
-                        { "snr_db", pmt::from_double(found.snr_db) },
-                        { "steady", pmt::from_bool(found.steady) },
-                        { "ongoing", pmt::from_bool(found.ongoing) } });
+    return stream::dictionary({ { "id", pmt::from_uint64(found.id) },
+                                { "start", pmt::from_uint64(found.start) },
+                                { "length", pmt::from_uint64(found.length) },
+                                { "low", pmt::from_double(found.low) },
+                                { "high", pmt::from_double(found.high) },
+                                { "power", pmt::from_double(found.power) },
+                                { "snr_db", pmt::from_double(found.snr_db) },
+                                { "steady", pmt::from_bool(found.steady) },
+                                { "ongoing", pmt::from_bool(found.ongoing) } });
 }
 
 pmt::pmt_t message_of(const channel_use& use)
 {
-    return dictionary(
+    return stream::dictionary(
         { { "start", pmt::from_uint64(use.start) },
           { "length", pmt::from_uint64(use.length) },
           { "occupancy", pmt::init_f64vector(use.occupancy.size(), use.occupancy) },

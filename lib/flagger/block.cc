@@ -2,6 +2,7 @@
 #include "stream/block.h"
 
 #include "flagger/options.h"
+#include "stream/messages.h"
 
 #include <numeric>
 
@@ -73,14 +74,11 @@ private:
         }
         const double sum =
             std::accumulate(found.flagged, found.flagged + d_channels, 0.0);
-        pmt::pmt_t stats = pmt::make_dict();
-        const auto add = [&stats](const char* key, const pmt::pmt_t& value) {
-            stats = pmt::dict_add(stats, pmt::intern(key), value);
-        };
-        add("offset", pmt::from_uint64(found.first));
-        add("spectra", pmt::from_uint64(found.spectra));
-        add("fraction", pmt::from_double(sum / double(d_channels)));
-        add("channels", pmt::init_f32vector(d_channels, found.flagged));
+        const pmt::pmt_t stats = stream::dictionary(
+            { { "offset", pmt::from_uint64(found.first) },
+              { "spectra", pmt::from_uint64(found.spectra) },
+              { "fraction", pmt::from_double(sum / double(d_channels)) },
+              { "channels", pmt::init_f32vector(d_channels, found.flagged) } });
         message_port_pub(d_stats, stats);
     }
 
