@@ -16,7 +16,12 @@ import sys
 import time
 from typing import Any
 
-from gnuradio import blocks, gr, zeromq
+from gnuradio import blocks, gr
+
+try:
+    from gnuradio import zeromq
+except ImportError as error:
+    sys.exit(f"channels_to_workers needs gr-zeromq and python3-zmq ({error})")
 
 QUEUED_MESSAGES = 16  # bounds the memory that a slow worker costs
 
