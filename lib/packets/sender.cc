@@ -18,6 +18,8 @@ namespace {
 
 /// A second, from which sending each alone would take half of a core.
 constexpr double many_packets = 1e5;
+/// What a stall has held back would overflow the receiver's socket if it went at once.
+constexpr double haste = 1.2;
 constexpr double context_seconds = 0.1;
 constexpr double longest_packet_seconds = 0.02;
 /// A radio's rx_time is its host's clock, which wavers by less.
@@ -189,7 +191,7 @@ private:
     const std::size_t d_slot_bytes;
     udp_socket d_socket;
     difi_writer d_writer;
-    source::throttle d_throttle;
+    source::throttle d_throttle{ haste };
     send_batch d_batch;
 
     std::vector<float> d_parts;         ///< of the next packet
