@@ -47,8 +47,7 @@ public:
             d_throttle.emplace();
         }
         if (port()) {
-            warn(d_feed->warning(d_tuning.rate.value_or(0) *
-                                 double(sample_bytes(d_type))));
+            warn(d_feed->warning(byte_rate()));
         }
     }
 
@@ -108,11 +107,16 @@ private:
         return value;
     }
 
+    double byte_rate() const
+    {
+        return guarded(d_tuning).rate.value_or(0) * double(sample_bytes(d_type));
+    }
+
     /// Goes on while packets are there, and waits only while it has given nothing.
     void fill(void* out, std::size_t room)
     {
         if (!std::exchange(d_has_run, true)) {
-            d_feed->start();
+            d_feed->start(byte_rate());
         }
         bool has_heard = false;
         for (int n = 0; n < datagrams_in_a_call; ++n) {

@@ -21,8 +21,8 @@ public:
     /// Has the datagrams so far come again, as far as they could be kept. Only a capture
     /// can do so twice.
     virtual void rewind() = 0;
-    /// Called just before a flowgraph first reads it.
-    virtual void start() {}
+    /// Called just before a flowgraph first reads it. The rate is 0 if it is unknown.
+    virtual void start(double /*byte_rate*/) {}
 
     virtual std::optional<int> port() const { return std::nullopt; }
     /// Datagrams that the socket had no room for. Any thread may ask.

@@ -24,6 +24,9 @@ constexpr int batch_size = 32;
 /// sets.
 constexpr std::size_t slot_bytes = 65536 + 1536;
 constexpr int wanted_buffer = 64 * mebibyte;
+constexpr int largest_buffer = 512 * mebibyte;
+/// For which a busy machine may leave the reading thread without a core.
+constexpr double stall_seconds = 0.25;
 constexpr int ample_buffer = 4 * mebibyte;
 constexpr std::chrono::microseconds time_to_gather(150);
 constexpr int wait_ms = 50;
@@ -35,15 +38,10 @@ public:
     socket_feed(const std::string& address, const std::string& interface)
         : d_socket(address, interface), d_slots(batch_size * slot_bytes)
     {
-        if (!d_socket.try_to_set(SOL_SOCKET, SO_RCVBUFFORCE, wanted_buffer)) {
-            d_socket.try_to_set(SOL_SOCKET, SO_RCVBUF, wanted_buffer);
-        }
+        ask_for(wanted_buffer);
         d_socket.try_to_set(
             SOL_UDP, UDP_GRO, 1); // one slot then takes a run of datagrams
         d_socket.listen();
-        socklen_t size = sizeof(d_granted);
-        getsockopt(d_socket.descriptor(), SOL_SOCKET, SO_RCVBUF, &d_granted, &size);
-        d_granted /= 2; // Linux doubles it, for its own bookkeeping
     }
 
     std::optional<datagram> next(bool may_wait) override
@@ -66,20 +64,14 @@ public:
 
     void rewind() override { d_is_keeping = false; }
 
-    // A stream that has overflowed while nobody was reading starts afresh, and not with a
-    // gap.
-    void start() override
+    // The buffer grows only now, so that there is never much to discard.
+    void start(double byte_rate) override
     {
-        if (kernel_drops() == d_drops_before) {
-            return;
+        if (kernel_drops() != d_drops_before) {
+            discard_all();
         }
-        d_kept.clear();
-        const auto began = std::chrono::steady_clock::now();
-        while (receive() && d_filled == batch_size &&
-               std::chrono::steady_clock::now() <
-                   began + std::chrono::milliseconds(200)) {
-        }
-        d_drops_before = kernel_drops();
+        ask_for(int(std::clamp<double>(
+            byte_rate * stall_seconds, wanted_buffer, largest_buffer)));
     }
 
     std::optional<int> port() const override { return d_socket.port(); }
@@ -110,6 +102,29 @@ private:
     struct alignas(cmsghdr) control_space {
         std::array<char, CMSG_SPACE(sizeof(int))> bytes;
     };
+
+    void ask_for(int bytes)
+    {
+        if (!d_socket.try_to_set(SOL_SOCKET, SO_RCVBUFFORCE, bytes)) {
+            d_socket.try_to_set(SOL_SOCKET, SO_RCVBUF, bytes);
+        }
+        socklen_t size = sizeof(d_granted);
+        getsockopt(d_socket.descriptor(), SOL_SOCKET, SO_RCVBUF, &d_granted, &size);
+        d_granted /= 2; // Linux doubles it, for its own bookkeeping
+    }
+
+    /// A stream that has overflowed while nobody was reading starts afresh, and not with
+    /// a gap.
+    void discard_all()
+    {
+        d_kept.clear();
+        const auto began = std::chrono::steady_clock::now();
+        while (receive() && d_filled == batch_size &&
+               std::chrono::steady_clock::now() <
+                   began + std::chrono::milliseconds(200)) {
+        }
+        d_drops_before = kernel_drops();
+    }
 
     /// To be woken for each packet of a fast stream costs more than the packet does, so a
     /// few are left to gather first, if the socket has room for them.

@@ -25,7 +25,7 @@ from .endless import resident_mebibytes
 _FRAME_SECONDS = 0.025  # as a window takes them
 _DRAIN_SECONDS = 20
 _LATE_SECONDS = 2  # of signals, that the detector may not have told yet
-_SETTLING_SECONDS = 10  # after which every buffer has been used to its end
+_SETTLING_SECONDS = 12  # after which every buffer has been used to its end
 _MOST_GROWTH = 0.05
 
 

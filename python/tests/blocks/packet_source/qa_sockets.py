@@ -18,7 +18,7 @@ from tests.support.packets import HERE, receive
 
 PARTS = pk.random_parts(2000)
 STREAM = pk.difi_stream(PARTS)
-UDP_SEGMENT = 103
+UDP_SEGMENT, SO_RCVBUFFORCE = 103, 33
 LINKS = """
 ip link set lo up
 for link in one two; do
@@ -100,6 +100,20 @@ class Sockets(qa.TestCase):
             qa.wait_until(lambda: caught_up(source), "the gap")
         self.assertGreaterEqual(source.lost_samples(), 5 * 15_000)
         self.assertIn("lost in this machine's socket", source.warnings()[-1])
+
+    def test_the_socket_holds_a_quarter_of_a_second_of_a_fast_stream(self):
+        with socket.socket(type=socket.SOCK_DGRAM) as probe:
+            try:
+                probe.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 2**20)
+            except PermissionError:
+                self.skipTest("only root may have a buffer of that size")
+        rate, packet = 160e6, bytes(60_000)
+        source = gpudsp.packet_source(HERE, "raw", "ci16", rate=rate)
+        with pk.running(source) as sink:
+            pk.send([packet], source.port())
+            qa.wait_until(lambda: len(sink) > 0, "the start")
+        pk.send([packet] * int(4 * rate / 4 / len(packet)), source.port())
+        self.assertEqual(source.socket_drops(), 0)
 
     def test_multicast_and_ipv6_in_a_namespace(self):
         try:
