@@ -26,6 +26,7 @@ from gnuradio.gpudsp.sources.loopback import sending
 from numpy.typing import NDArray
 
 CHANNEL_RATE, AUDIO_RATE = 24_000, 8000
+AVERAGES = 32
 SLACK_SECONDS = 0.5  # for which any block may stall before a packet is lost
 
 
@@ -74,14 +75,15 @@ class Station(gr.top_block):
             address, format="ci16", rate=rate, buffer_bytes=int(4 * rate * SLACK_SECONDS)
         )
 
-        self.psd = gpudsp.welch_psd(bins, averages=32, samp_rate=rate, **samples)
+        self.psd = gpudsp.welch_psd(bins, averages=AVERAGES, samp_rate=rate, **samples)
+        self.spectrum_seconds = AVERAGES * bins / 2 / rate  # a signal's times count these
         self.detector = gpudsp.signal_detector(
             bins, first_freq=-rate / 2, spacing=rate / bins, device=device
         )
         self.connect(self.source, self.psd, self.detector)
 
         self.spectrometer = gpudsp.spectrometer(
-            bins, averages=32, samp_rate=rate, **samples
+            bins, averages=AVERAGES, samp_rate=rate, **samples
         )
         self.flagger = gpudsp.rfi_flagger(bins, replace="background", device=device)
         self.spectra = Latest(16, bins)
@@ -106,12 +108,14 @@ class Station(gr.top_block):
         self.engines = [self.psd, self.detector, self.spectrometer, self.flagger]
         self.engines += [self.tuner, self.demodulator]
 
-    def poll(self) -> None:
-        """Count the new signals. A block's fault raises RuntimeError."""
+    def poll(self) -> list[Any]:
+        """The signals that have ended since. A block's fault raises RuntimeError."""
         for block in (self.source, *self.engines):
             if block.error():
                 raise RuntimeError(block.error())
-        self.signals += sum(not found.ongoing for found in self.detector.take_signals())
+        ended = [found for found in self.detector.take_signals() if not found.ongoing]
+        self.signals += len(ended)
+        return ended
 
     def report(self) -> str:
         """A line on how it is doing."""

@@ -56,7 +56,8 @@ class _Run:
         self.station = self.example.Station("udp://127.0.0.1:0", self.band, args.device)
         self.analyzer = Analyzer(self.band.rate, input="ci16", device=args.device)
         self.station.connect(self.station.source, self.analyzer)
-        self.segments = 0
+        self.segments = self._calls_found = 0
+        self._bursts_found: set[int] = set()
         station = self.station
         self._readers = (
             station.psd,
@@ -92,10 +93,19 @@ class _Run:
         )
         return f"most seconds behind, of {self.example.SLACK_SECONDS}: {', '.join(lags)}"
 
+    def _count(self, signals: list[Any]) -> None:
+        """A burst may be found in parts, so those are told apart by their times."""
+        for each in signals:
+            if each.low < self.band.frequencies[-1] + busy_band.BANDWIDTH:
+                self._calls_found += 1
+            else:
+                seconds = each.start * self.station.spectrum_seconds
+                self._bursts_found.add(round(seconds * busy_band.BURSTS))
+
     def _take(self) -> list[int]:
         """Gives the counts of the source and of its readers."""
         time.sleep(_FRAME_SECONDS)
-        self.station.poll()
+        self._count(self.station.poll())
         if problem := self.analyzer.status().problem:
             raise RuntimeError(problem)
         if frame := self.analyzer.take():
@@ -123,9 +133,11 @@ class _Run:
 
         shown = self.segments * settings.nfft * (1 - settings.overlap) / band.rate
         require_within("the time in the analyzer's frames", shown, seconds - 0.1, seconds)
-        each = channels + busy_band.BURSTS
-        least, most = each * (seconds - _LATE_SECONDS), each * (seconds + 1)
-        require_within("the count of signals", station.signals, least, 1.02 * most)
+        for what, each in (
+            ("a channel's count of signals", self._calls_found / channels),
+            ("the seconds of bursts", len(self._bursts_found) / busy_band.BURSTS),
+        ):
+            require_within(what, each, seconds - _LATE_SECONDS, seconds + 1)
         calls = station.tally.calls / channels
         require_within("a channel's count of calls", calls, seconds - 0.5, seconds + 1)
         level = 10 * np.log10(np.median(station.spectra.vectors))
