@@ -26,7 +26,6 @@ from gnuradio.gpudsp.sources.loopback import sending
 from numpy.typing import NDArray
 
 CHANNEL_RATE, AUDIO_RATE = 24_000, 8000
-AVERAGES = 32
 SLACK_SECONDS = 0.5  # for which any block may stall before a packet is lost
 
 
@@ -75,15 +74,14 @@ class Station(gr.top_block):
             address, format="ci16", rate=rate, buffer_bytes=int(4 * rate * SLACK_SECONDS)
         )
 
-        self.psd = gpudsp.welch_psd(bins, averages=AVERAGES, samp_rate=rate, **samples)
-        self.spectrum_seconds = AVERAGES * bins / 2 / rate  # a signal's times count these
+        self.psd = gpudsp.welch_psd(bins, averages=32, samp_rate=rate, **samples)
         self.detector = gpudsp.signal_detector(
             bins, first_freq=-rate / 2, spacing=rate / bins, device=device
         )
         self.connect(self.source, self.psd, self.detector)
 
         self.spectrometer = gpudsp.spectrometer(
-            bins, averages=AVERAGES, samp_rate=rate, **samples
+            bins, averages=32, samp_rate=rate, **samples
         )
         self.flagger = gpudsp.rfi_flagger(bins, replace="background", device=device)
         self.spectra = Latest(16, bins)

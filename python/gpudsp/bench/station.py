@@ -57,7 +57,6 @@ class _Run:
         self.analyzer = Analyzer(self.band.rate, input="ci16", device=args.device)
         self.station.connect(self.station.source, self.analyzer)
         self.segments = self._calls_found = 0
-        self._bursts_found: set[int] = set()
         station = self.station
         self._readers = (
             station.psd,
@@ -93,19 +92,11 @@ class _Run:
         )
         return f"most seconds behind, of {self.example.SLACK_SECONDS}: {', '.join(lags)}"
 
-    def _count(self, signals: list[Any]) -> None:
-        """A burst may be found in parts, so those are told apart by their times."""
-        for each in signals:
-            if each.low < self.band.frequencies[-1] + busy_band.BANDWIDTH:
-                self._calls_found += 1
-            else:
-                seconds = each.start * self.station.spectrum_seconds
-                self._bursts_found.add(round(seconds * busy_band.BURSTS))
-
     def _take(self) -> list[int]:
         """Gives the counts of the source and of its readers."""
         time.sleep(_FRAME_SECONDS)
-        self._count(self.station.poll())
+        top = self.band.frequencies[-1] + busy_band.BANDWIDTH
+        self._calls_found += sum(each.low < top for each in self.station.poll())
         if problem := self.analyzer.status().problem:
             raise RuntimeError(problem)
         if frame := self.analyzer.take():
@@ -133,9 +124,10 @@ class _Run:
 
         shown = self.segments * settings.nfft * (1 - settings.overlap) / band.rate
         require_within("the time in the analyzer's frames", shown, seconds - 0.1, seconds)
+        bursts = station.signals - self._calls_found
         for what, each in (
             ("a channel's count of signals", self._calls_found / channels),
-            ("the seconds of bursts", len(self._bursts_found) / busy_band.BURSTS),
+            ("the seconds of bursts", bursts / busy_band.BURSTS),
         ):
             require_within(what, each, seconds - _LATE_SECONDS, seconds + 1)
         calls = station.tally.calls / channels

@@ -49,10 +49,13 @@ class BusyBand:
         length, random = self._length, self._random
         noise = random.standard_normal(4 * length, np.float32).view(np.complex64)
         noise *= _amplitude(NOISE_DB) / 2**0.5
+        # Noise that came again as it was would have lines, which the detector finds.
+        signs = random.choice(np.array([-1, 1], np.float32), 2 * length)
         calls = [self._calls(shift) for shift in range(_SHIFTS)]
         with Path(path).open("wb") as file:
             for index in range(_FRAMES):
-                frame = noise[random.integers(length) :][:length].copy()
+                first, other = random.integers(length, size=2)
+                frame = noise[first:][:length] * signs[other:][:length]
                 for shift, signal in enumerate(calls):
                     into = (index - shift * _FRAMES // _SHIFTS) % _FRAMES
                     frame += _keyed(signal, into, _FRAMES // 2)
