@@ -188,7 +188,7 @@ class Flags(Case):
         flags = "--mask", self.mask, "--condition", "Leave", "--single", "--out", self.out
         sizes = "--disk-limit", "5M", "--buffer", 2
         feed = self.feed_of_view(Settings(256), self.recording, *flags, *sizes)
-        wait_for_status(feed, lambda status: status.capturing.files)
+        wait_for_status(feed, lambda now: now.capturing.files and now.capturing.latest)
         capturing = feed.status().capturing
         self.assertEqual(capturing.storage, Storage(str(self.out), 4_999_000, 2))
         self.assertEqual((capturing.armed, capturing.firings), (False, 1))
