@@ -48,13 +48,14 @@ void hand_over_to_python(int argc, char** argv)
         return;
     }
 
-    std::string python = GPUDSP_BENCH_PYTHON;
+    const char* named = std::getenv("GPUDSP_PYTHON");
+    std::string python = named != nullptr && *named != '\0' ? named : GPUDSP_BENCH_PYTHON;
     std::string package = "-mgnuradio.gpudsp.bench";
     std::vector<char*> words{ python.data(), package.data(), argv[at] };
     words.insert(words.end(), argv + 1, argv + at);
     words.insert(words.end(), argv + at + 1, argv + argc + 1); // with the final null
     put_own_modules_first();
-    execv(python.c_str(), words.data());
+    execvp(python.c_str(), words.data());
     throw std::system_error(errno, std::generic_category(), "cannot run " + python);
 }
 

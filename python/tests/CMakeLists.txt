@@ -10,5 +10,6 @@ foreach(file IN LISTS files)
     string(REPLACE / . module ${module})
     add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python COMMAND sh -c
         ". '${PROJECT_BINARY_DIR}/activate' && exec '${PYTHON_EXECUTABLE}' -m ${module}")
-    set_tests_properties(${name} PROPERTIES TIMEOUT ${GPUDSP_TEST_SECONDS})
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${GPUDSP_TEST_SECONDS}
+        ENVIRONMENT GPUDSP_PYTHON=${PYTHON_EXECUTABLE})
 endforeach()

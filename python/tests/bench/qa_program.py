@@ -2,9 +2,11 @@
 """The benchmark's command line and JSON. Its figures are not judged here."""
 
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from gnuradio import gr_unittest
 
@@ -38,6 +40,15 @@ class Bench(gr_unittest.TestCase):
         batch, length, time, rate = map(float, run.stdout.splitlines()[-1].split())
         self.assertEqual((batch, length), (1, 3000))
         self.assertAlmostEqual(time * rate * 1e3 / (750 * 6), 1, delta=0.25)
+
+    def test_the_python_of_a_sweep_can_be_named(self):
+        with mock.patch.dict(os.environ, GPUDSP_PYTHON="echo"):
+            run = bench("--device", "cpu", "station")
+        self.assertEqual(run.stdout, "-mgnuradio.gpudsp.bench station --device cpu\n")
+        with mock.patch.dict(os.environ, GPUDSP_PYTHON="/no/python"):
+            run = bench("station")
+        self.assertEqual(run.returncode, 1)
+        self.assertRegex(run.stderr, r"\Agpudsp-bench: cannot run /no/python.*\n\Z")
 
     def test_a_mistake_gives_one_line(self):
         for arguments, cause in (
