@@ -2,11 +2,9 @@
 """The `gpudsp` program as users run it."""
 
 import errno
-import importlib.util
 import os
 import subprocess
 import sys
-import unittest
 from types import SimpleNamespace
 from unittest import mock
 
@@ -16,7 +14,7 @@ from gnuradio.gpudsp import quantities
 from gnuradio.gpudsp.sources import synthetic
 from scipy.signal import welch
 
-from tests.support import WAIT_SECONDS
+from tests.support import WAIT_SECONDS, needs_matplotlib
 from tests.support.commands import PROGRAM, CommandCase, run
 
 WITHOUT_PLOTS = {"gnuradio.gpudsp.survey.plots": None}
@@ -71,7 +69,7 @@ class Scan(CommandCase):
         np.testing.assert_allclose(hertz, 868.95e6 + offsets, 0, 1e-4)
         np.testing.assert_allclose(levels, 10 * np.log10(power), 0, 0.01)
 
-    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    @needs_matplotlib
     def test_demo(self):
         status, out, errors = run("scan", "demo", "--out", self.out)
         self.assertEqual((status, errors), (0, []))

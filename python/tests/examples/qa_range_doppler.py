@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """examples/range_doppler.py finds each of its targets in the right cell."""
 
-import importlib.util
 import re
-import unittest
 
 import numpy as np
 from gnuradio import gr_unittest
 
+from tests.support import needs_matplotlib
 from tests.support.examples import ExampleCase
 
 # Range in metres, speed in metres a second, and the echo's level in dB.
@@ -29,7 +28,7 @@ class RangeDoppler(ExampleCase):
         np.testing.assert_allclose(found[:, 2], TARGETS[:, 2] - 1.42, atol=1.5)
         self.assertEqual(list(self.folder.iterdir()), [])
 
-    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    @needs_matplotlib
     def test_saves_a_picture_on_request(self):
         from matplotlib import image
 

@@ -13,7 +13,6 @@ from unittest import mock
 import numpy as np
 from gnuradio import gpudsp, gr_unittest
 from gnuradio.gpudsp.filterbank import flagging
-from matplotlib.image import imread
 
 from tests import support as qa
 from tests.support.commands import CommandCase, limited, run
@@ -237,6 +236,7 @@ class Options(FlagCase):
         cleaned, mask = self.flag(data[:-5], warning="middle of a spectrum (123 of 128")
         self.assertEqual((len(cleaned), len(mask)), (len(data) - 128, SPECTRA - 1))
 
+    @qa.needs_matplotlib
     def test_short_and_empty_files_have_pictures_too(self):
         noise = scene()[0]
         for values in (
@@ -249,8 +249,11 @@ class Options(FlagCase):
             self.assertEqual(run("flag", path, "--out", self.out)[::2], (0, []))
             self.assertEqual(np.load(self.out / "mask.npy").shape, values.shape)
 
+    @qa.needs_matplotlib
     def test_pictures_show_the_carrier_at_its_frequency(self):
         """The file runs downwards, so its channel 30 of 128 lies right of the middle."""
+        from matplotlib.image import imread
+
         noise = scene()[0]
         noise[:, 30] += 6
         path = self.folder / "$x^$.fil"

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`gpudsp report`, on a monitor's logs and on those of rtl_power."""
 
-import importlib.util
 import tracemalloc
-import unittest
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -11,10 +9,9 @@ from gnuradio import gr_unittest
 from gnuradio.gpudsp.monitoring.reading import Period
 from gnuradio.gpudsp.monitoring.report import gather
 
+from tests.support import needs_matplotlib
 from tests.support.bursts import CARRIER, CENTRE, band, write_sigmf
 from tests.support.commands import CommandCase, run
-
-needs_matplotlib = unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs it")
 
 
 def rtl_power_lines(passes, seconds=10):

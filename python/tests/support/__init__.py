@@ -27,6 +27,9 @@ TEST_ROOT = CHECKOUT / "python"
 HAS_GRC = shutil.which("grcc") and importlib.util.find_spec("gnuradio.grc")
 needs_grc = unittest.skipUnless(HAS_GRC, "GRC is not installed")
 
+HAS_MATPLOTLIB = importlib.util.find_spec("matplotlib")
+needs_matplotlib = unittest.skipUnless(HAS_MATPLOTLIB, "matplotlib is not installed")
+
 RECORDINGS = os.environ.get("GPUDSP_RECORDINGS")
 needs_recordings = unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
 

@@ -2,13 +2,11 @@
 """`gpudsp scan --flag`: its events, its numbers and its files."""
 
 import errno
-import importlib.util
 import json
 import os
 import sys
 import tarfile
 import tracemalloc
-import unittest
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -210,7 +208,7 @@ class Recordings(qa.TestCase):
         chirps = bursts[(bursts[:, 2] > 100e3) & (bursts[:, 2] < 550e3)]
         np.testing.assert_allclose(chirps[:, 0], np.arange(4) / 2, 0, 0.006)
 
-    @unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
+    @qa.needs_recordings
     def test_both_wmbus_bursts(self):
         bursts, steady = self.events_of(f"{RECORDINGS}/wmbus_868.95M_1.6Msps.cu8")
         central = bursts[(bursts[:, 2] < 150e3) & (bursts[:, 3] > -150e3)]
@@ -222,7 +220,7 @@ class Recordings(qa.TestCase):
         np.testing.assert_allclose(steady[:, :2], [(0, 0.655)] * len(steady), 0, 0.002)
         self.assertGreater(len(steady), 5)
 
-    @unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
+    @qa.needs_recordings
     def test_both_wmbus_bursts_at_any_averages(self):
         for averages in range(1, 17):
             with self.subTest(averages=averages):
@@ -235,7 +233,7 @@ class Recordings(qa.TestCase):
                     central[:, :2], [(0.239, 0.246), (0.456, 0.470)], 0, slack
                 )
 
-    @unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
+    @qa.needs_recordings
     def test_meter_bursts_one_by_one(self):
         path, rate = f"{RECORDINGS}/meters_hopping.cu8", 2359296
         # The strong ones, by SciPy: where a band of 100 kHz stays 13 dB over the noise.
@@ -296,7 +294,7 @@ class Command(CommandCase):
         meta.write_text(json.dumps({"global": fields, "captures": captures}))
         return meta
 
-    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    @qa.needs_matplotlib
     def test_results_come_and_go_with_the_option(self):
         status, out, errors = run(*self.command)
         self.assertEqual((status, errors), (0, []))

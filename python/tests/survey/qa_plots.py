@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The pictures lose no cell and no peak."""
 
-import importlib.util
 import io
-import unittest
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +10,9 @@ from gnuradio.gpudsp.survey import Event, Flags, Survey
 from gnuradio.gpudsp.survey.waterfall import MAX_ROWS, Waterfall
 from scipy import ndimage
 
-HAVE_MATPLOTLIB = importlib.util.find_spec("matplotlib") is not None
-if HAVE_MATPLOTLIB:
+from tests.support import HAS_MATPLOTLIB, needs_matplotlib
+
+if HAS_MATPLOTLIB:
     from gnuradio.gpudsp.survey import plots
     from matplotlib import cm, image
 
@@ -48,7 +47,7 @@ def pixels(draw, survey):
     return image.imread(file)
 
 
-@unittest.skipUnless(HAVE_MATPLOTLIB, "matplotlib is not installed")
+@needs_matplotlib
 class Pictures(gr_unittest.TestCase):
     def test_every_lone_cell_is_drawn(self):
         for count, bins in [(MAX_ROWS, 1024), (4 * MAX_ROWS - 3, 3070)]:
