@@ -3,6 +3,7 @@
 
 import re
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 
@@ -57,7 +58,8 @@ class TimeCase(WindowCase):
     def bright_lines(self, hz):
         """The heights in the waterfall at which a frequency is lit."""
         canvas, at = self.point(self.waterfall, hz, 0)
-        column = colours(canvas)[at.y() : at.y() + self.model.time.height, at.x()]
+        with mock.patch.object(self.waterfall, "note", ""):  # its letters are bright too
+            column = colours(canvas)[at.y() : at.y() + self.model.time.height, at.x()]
         return np.flatnonzero((column[:, 1] > 200) & (column[:, 2] > 200)).tolist()
 
     def send(self, canvas, at, kind, button=None, keys=None):
