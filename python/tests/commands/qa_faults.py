@@ -14,7 +14,6 @@ from gnuradio.gpudsp.sources.recorded import File
 from gnuradio.gpudsp.splitting.files import Drafts
 
 from tests import support as qa
-from tests.support import HAS_MATPLOTLIB
 from tests.support.commands import PROGRAM, CommandCase, limited, run
 
 COMMANDS = (["scan"], ["scan", "--flag"], ["split", "--channels=4"])
@@ -101,7 +100,7 @@ class Faults(CommandCase):
                 self.assert_fails(command, "cannot write.*File too large")
                 self.assertEqual(self.results(), [])
 
-        if HAS_MATPLOTLIB:
+        if qa.HAS_MATPLOTLIB:
             command = ["scan", self.recording, "--out", self.out, "--flag"]
             self.assertEqual(run(*command)[0], 0)
             earlier = {path: path.read_bytes() for path in self.out.iterdir()}

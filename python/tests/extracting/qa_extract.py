@@ -18,7 +18,6 @@ from tests import support as qa
 from tests.support.bursts import AMPLITUDE, BURSTS, CENTRE, band, wave, write_sigmf
 from tests.support.commands import needs_sigmf, run
 from tests.support.results import ResultCase
-from tests.survey.qa_measure import RECORDINGS
 
 NOON = "2026-03-04T12:00:00Z"
 
@@ -172,7 +171,7 @@ class Files(ExtractCase):
             self.assert_fails(command, "cannot write to .*No space")
         self.assertEqual(self.results(), [])
 
-    @unittest.skipUnless(RECORDINGS and shutil.which("rtl_433"), "needs both")
+    @unittest.skipUnless(qa.RECORDINGS and shutil.which("rtl_433"), "needs both")
     def test_rtl_433_decodes_the_meters_with_no_flags(self):
         for name, meter in (
             ("868.95M_1.6Msps", 71200023),
@@ -182,7 +181,7 @@ class Files(ExtractCase):
                 shutil.rmtree(self.out, ignore_errors=True)
                 run(
                     "extract",
-                    f"{RECORDINGS}/wmbus_{name}.cu8",
+                    f"{qa.RECORDINGS}/wmbus_{name}.cu8",
                     "--as",
                     kind,
                     "--out",

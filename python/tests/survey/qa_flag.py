@@ -21,7 +21,7 @@ from scipy.signal import spectrogram
 
 from tests import support as qa
 from tests.support.commands import CommandCase, needs_sigmf, run
-from tests.survey.qa_measure import RATE, RECORDINGS, ArrayReader, noise
+from tests.survey.qa_measure import RATE, ArrayReader, noise
 
 EVENTS = "events.sigmf-meta"
 NOISE_DB = 10 * np.log10(2 / RATE)  # the density of `noise`
@@ -210,7 +210,7 @@ class Recordings(qa.TestCase):
 
     @qa.needs_recordings
     def test_both_wmbus_bursts(self):
-        bursts, steady = self.events_of(f"{RECORDINGS}/wmbus_868.95M_1.6Msps.cu8")
+        bursts, steady = self.events_of(f"{qa.RECORDINGS}/wmbus_868.95M_1.6Msps.cu8")
         central = bursts[(bursts[:, 2] < 150e3) & (bursts[:, 3] > -150e3)]
         np.testing.assert_allclose(
             central[:, :2], [(0.239, 0.246), (0.456, 0.470)], 0, 0.002
@@ -225,7 +225,7 @@ class Recordings(qa.TestCase):
         for averages in range(1, 17):
             with self.subTest(averages=averages):
                 bursts, _ = self.events_of(
-                    f"{RECORDINGS}/wmbus_868.95M_1.6Msps.cu8", averages=averages
+                    f"{qa.RECORDINGS}/wmbus_868.95M_1.6Msps.cu8", averages=averages
                 )
                 central = bursts[(bursts[:, 2] < 100e3) & (bursts[:, 3] > -100e3)]
                 slack = max(2 * averages * 512 / 1.6e6, 0.001)
@@ -235,7 +235,7 @@ class Recordings(qa.TestCase):
 
     @qa.needs_recordings
     def test_meter_bursts_one_by_one(self):
-        path, rate = f"{RECORDINGS}/meters_hopping.cu8", 2359296
+        path, rate = f"{qa.RECORDINGS}/meters_hopping.cu8", 2359296
         # The strong ones, by SciPy: where a band of 100 kHz stays 13 dB over the noise.
         samples = (np.fromfile(path, np.uint8) - 127.5).view(complex)
         hertz, seconds, power = spectrogram(

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The numbers behind `gpudsp scan`: against SciPy, and on real recordings."""
 
-import os
 import tracemalloc
-import unittest
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -18,10 +16,9 @@ from gnuradio.gpudsp.survey import Settings, decibels, measure
 from gnuradio.gpudsp.survey.waterfall import MAX_COLUMNS, MAX_ROWS, Waterfall
 from scipy import signal
 
-from tests.support import TestCase
+from tests import support as qa
 
 RATE = 1e6
-RECORDINGS = os.environ.get("GPUDSP_RECORDINGS")
 
 
 class ArrayReader(Reader):
@@ -56,7 +53,7 @@ def noise(count):
     return random.standard_normal(2 * count, np.float32).view(np.complex64)
 
 
-class SurveyCase(TestCase):
+class SurveyCase(qa.TestCase):
     def assert_matches_scipy(self, survey, samples, rate=RATE, centre=0.0, **options):
         options = {"nperseg": 1024, "detrend": False} | options
         is_real = not np.iscomplexobj(samples)
@@ -122,7 +119,7 @@ class Spectrum(SurveyCase):
         self.assertLess(tracemalloc.get_traced_memory()[1], 8 << 20)
 
 
-class Faults(TestCase):
+class Faults(qa.TestCase):
     def test_shorter_than_a_segment(self):
         for known_length in (True, False):
             with self.assertRaisesRegex(GpudspError, "1023 samples.*smaller --nfft"):
@@ -166,7 +163,7 @@ class Faults(TestCase):
             measure(ArrayReader(noise(5000)))
 
 
-class Waterfalls(TestCase):
+class Waterfalls(qa.TestCase):
     def test_cells_hold_the_maximum_however_spectra_arrive(self):
         random = np.random.default_rng(2)
         for count, bins in [(1, 5), (MAX_ROWS, 9), (MAX_ROWS + 1, 9), (3001, 2050)]:
@@ -195,10 +192,10 @@ class Waterfalls(TestCase):
         self.assertEqual(survey.peak[column], power.max())
 
 
-@unittest.skipUnless(RECORDINGS, "GPUDSP_RECORDINGS is not set")
+@qa.needs_recordings
 class RealRecordings(SurveyCase):
     def scan(self, name, **options):
-        path = Path(RECORDINGS, name)
+        path = Path(qa.RECORDINGS, name)
         with closing(open_reader(str(path), Options(**options))) as reader:
             return measure(reader)
 
@@ -207,7 +204,7 @@ class RealRecordings(SurveyCase):
             ("wmbus_868.95M_1.6Msps.cu8", 1.6e6, 868.95e6),
             ("wmbus_868.625M_2.4Msps.cu8", 2.4e6, 868.625e6),
         ]:
-            pairs = (np.fromfile(Path(RECORDINGS, name), np.uint8) - 127.5) / 128
+            pairs = (np.fromfile(Path(qa.RECORDINGS, name), np.uint8) - 127.5) / 128
             self.assert_matches_scipy(self.scan(name), pairs.view(complex), rate, centre)
 
     def test_both_bursts_are_in_the_waterfall(self):
@@ -220,7 +217,7 @@ class RealRecordings(SurveyCase):
         np.testing.assert_allclose(survey.row_edges()[changes], expected, 0, 0.002)
 
     def test_sigmf_logo(self):
-        values = np.fromfile(Path(RECORDINGS, "sigmf_logo.sigmf-data"), "<i2") / 32768
+        values = np.fromfile(Path(qa.RECORDINGS, "sigmf_logo.sigmf-data"), "<i2") / 32768
         self.assert_matches_scipy(
             self.scan("sigmf_logo", iq=True), values.view(complex), 48e3
         )
